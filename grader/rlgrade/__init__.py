@@ -1,0 +1,1 @@
+"""A reinforcement-learning autograder. It knows no assignment by name."""

@@ -1,0 +1,37 @@
+"""The `rlgrade` command."""
+
+import importlib
+import pkgutil
+from typing import Any
+
+import click
+
+from rlgrade import commands
+from rlgrade.errors import UserError
+
+
+class Commands(click.Group):
+    """The modules of `rlgrade.commands`. The students' kit leaves out the instructor's."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        modules = pkgutil.iter_modules(commands.__path__)
+        return [module.name for module in modules if not module.name.startswith("_")]
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in self.list_commands(ctx):
+            return None
+        return importlib.import_module(f"{commands.__name__}.{cmd_name}").command
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            raise
+        except (UserError, OSError) as error:
+            raise click.ClickException(str(error)) from error
+
+
+@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option()
+def main() -> None:
+    """Check, run, grade and release reinforcement-learning assignments."""

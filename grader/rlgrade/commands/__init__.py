@@ -1,0 +1,1 @@
+"""One module per command. `rlgrade.cli` finds them by name."""

@@ -1,0 +1,1 @@
+"""The trusted side: runs the checks against student code and scores them."""

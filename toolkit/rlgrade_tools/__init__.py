@@ -1,0 +1,1 @@
+"""Provided code that students import."""

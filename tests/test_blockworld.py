@@ -113,7 +113,8 @@ def test_placing_uses_up_the_block():
 def test_the_view_turns_with_the_agent(heading, pad):
     view = look(staged("place", (3, 3), heading, {pad: Tile.PAD}))[:175].reshape(5, 7, 5)
     assert np.argwhere(view[:, :, 4]).tolist() == [[2, 4]]  # two ahead, one to the right
-    assert view[3:, :, 0].all()
+    assert view[3, :, 0].all()
+    assert not view[4].any()
 
 
 def test_nothing_behind_or_next_door_is_seen():

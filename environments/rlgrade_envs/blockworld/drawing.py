@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rlgrade_envs.blockworld.domains import SIDE, Tile, Tiles
-from rlgrade_envs.blockworld.view import Scene, visible
+from rlgrade_envs.blockworld.view import OUTSIDE, Scene, visible
 
 Image = NDArray[np.uint8]
 Mask = NDArray[np.bool_]
@@ -62,7 +62,7 @@ def image(scene: Scene) -> Image:
         agent[np.rot90(CARRIED, -scene.heading)] = GOLD
     light = np.full((len(rooms), (SIDE + 2) ** 2), UNSEEN_BRIGHTNESS)
     seen = visible(scene.cell, scene.heading)
-    light[scene.room, seen[seen > 0]] = 1
+    light[scene.room, seen[seen != OUTSIDE]] = 1
     lit = np.array(rooms) * light.reshape(-1, SIDE + 2, SIDE + 2, 1, 1, 1)
     side = (SIDE + 2) * PIXELS
     pictures = lit.swapaxes(2, 3).reshape(-1, side, side, 3)

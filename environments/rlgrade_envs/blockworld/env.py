@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from rlgrade_envs.blockworld import drawing
 from rlgrade_envs.blockworld.domains import DOMAINS, FLOOR_COLOURS, SIDE, Tile
-from rlgrade_envs.blockworld.view import DEPTH, HEADINGS, WIDTH, Scene, visible
+from rlgrade_envs.blockworld.view import DEPTH, HEADINGS, OUTSIDE, WIDTH, Scene, visible
 
 Observation = NDArray[np.float64]
 
@@ -18,7 +18,7 @@ GOAL_REWARD = 1.0
 
 ONE_HOT = np.eye(len(Tile))[:, 1:]  # the floor is all zeros
 VIEW_SIZE = DEPTH * WIDTH * ONE_HOT.shape[1]
-OBSERVATION_SIZE = VIEW_SIZE + FLOOR_COLOURS + 1
+OBSERVATION_SIZE = VIEW_SIZE + len(HEADINGS) + FLOOR_COLOURS + 1
 
 
 class Action(IntEnum):
@@ -40,11 +40,11 @@ class BlockWorld(gymnasium.Env[Observation, int | np.int64]):
     apply does nothing. A broken door is an exit. Stepping into an exit leads to the first cell
     of the next room, and there is no way back.
 
-    Observation: 179 zeros and ones. The first 175 are the view, shape (5, 7, 5): the agent's own
+    Observation: 183 zeros and ones. The first 175 are the view, shape (5, 7, 5): the agent's own
     row and four ahead, seven cells from its left to its right, and a flag each for wall, exit,
     door, block and pad. It sees over obstacles, but not behind itself or out of the room. Then
-    come the floor's colour, one of three, and whether it holds a block. A lone room has a random
-    colour; several rooms have the colours in order.
+    come its heading (north, east, south, west), the floor's colour (one of three), and whether it
+    holds a block. A lone room has a random colour; several rooms have the colours in order.
 
     Reward: 1 for the step that solves the task, and -0.1 for every other.
 
@@ -133,9 +133,11 @@ class BlockWorld(gymnasium.Env[Observation, int | np.int64]):
 
     def _observe(self) -> Observation:
         scene = self.scene
-        seen = scene.rooms[scene.room].take(visible(scene.cell, scene.heading))
+        cells = visible(scene.cell, scene.heading)
+        seen = scene.rooms[scene.room].take(cells) * (cells != OUTSIDE)
         observation = np.zeros(OBSERVATION_SIZE)
         observation[:VIEW_SIZE] = ONE_HOT.take(seen, axis=0).ravel()
-        observation[VIEW_SIZE + scene.colours[scene.room]] = 1
+        observation[VIEW_SIZE + scene.heading] = 1
+        observation[VIEW_SIZE + len(HEADINGS) + scene.colours[scene.room]] = 1
         observation[-1] = scene.has_block
         return observation

@@ -10,6 +10,7 @@ from rlgrade_envs.blockworld.domains import SIDE, Cell, Tiles
 
 HEADINGS = ((-1, 0), (0, 1), (1, 0), (0, -1))  # north, east, south, west
 DEPTH, WIDTH = 5, 7
+OUTSIDE = -1
 
 
 @dataclass
@@ -34,11 +35,11 @@ class Scene:
 def visible(cell: Cell, heading: int) -> NDArray[np.intp]:
     """Return flat indices into a room, shape (DEPTH, WIDTH): near to far, left to right.
 
-    What lies outside the room is given index 0, a corner, and so looks like wall.
+    A cell beyond the room's walls has the index OUTSIDE.
     """
     forward, right = HEADINGS[heading], HEADINGS[(heading + 1) % 4]
     far, aside = np.mgrid[:DEPTH, -(WIDTH // 2) : WIDTH // 2 + 1]
     rows = cell[0] + far * forward[0] + aside * right[0]
     columns = cell[1] + far * forward[1] + aside * right[1]
     inside = (np.minimum(rows, columns) >= 0) & (np.maximum(rows, columns) <= SIDE + 1)
-    return np.where(inside, rows * (SIDE + 2) + columns, 0)
+    return np.where(inside, rows * (SIDE + 2) + columns, OUTSIDE)

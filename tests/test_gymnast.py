@@ -20,7 +20,7 @@ def test_follows_the_gymnasium_api(task):
 
 
 def test_energy_is_conserved_without_damping_or_control():
-    angles = np.array([0.05, 0.3, 1.0, np.pi / 2, 2.0])
+    angles = np.array([0.05, 0.3, 1.0, np.pi / 2, 2.0, 2.5, 3.0])
     envs = GymnastVectorEnv(len(angles), "swing", damping=0.0)
 
     def energy():

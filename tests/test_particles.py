@@ -132,6 +132,17 @@ def test_a_pendulum_has_the_period_of_theory(length):
     assert (state.positions[0] == 0).all()
 
 
+def test_refinement_quarters_the_energy_error():
+    def error(refinement):
+        body = Body(PAIR, [Link("a", "b")], refinement=refinement)
+        states = [body.at_rest()]
+        for _ in range(100):
+            states.append(body.step(states[-1], body.time_step))
+        return np.ptp([body.energy(state).total for state in states])
+
+    assert error(1) / error(2) == pytest.approx(4, rel=0.1)
+
+
 def test_free_fall_trades_height_for_speed():
     body = Body([Point("stone", 5j, mass=2.0)])
     state = body.step(body.at_rest(), 1.0)
@@ -171,6 +182,7 @@ def test_copies_are_independent_and_the_old_state_is_kept():
         (([],), "distinct names"),
         ((PAIR + PAIR,), "distinct names"),
         (([Point("a", 0j, mass=0)],), "mass"),
+        ((PAIR, [], [], 9.81, 0.5), "refinement"),
         (([Point("a", math.nan)],), "position"),
         ((PAIR, [Link("a", "z")]), "no point called 'z'"),
         ((PAIR, [Link("a", "a")]), "same place"),

@@ -125,7 +125,8 @@ class Body:
     """The mechanics of one body, applied to any number of copies at once.
 
     `index` maps a point's name to its row. `time_step` is the longest step that the integrator
-    takes, derived from the stiffest and the most damped motion that the body has.
+    takes, derived from the stiffest and the most damped motion that the body has, and divided by
+    `refinement`. Twice the refinement costs twice the time, and quarters the energy error.
     """
 
     def __init__(
@@ -134,12 +135,14 @@ class Body:
         links: Sequence[Link] = (),
         joints: Sequence[Joint] = (),
         gravity: float = 9.81,
+        refinement: float = 1.0,
     ) -> None:
         self.points, self.links, self.joints = tuple(points), tuple(links), tuple(joints)
         self.gravity = gravity
         self.index = {point.name: row for row, point in enumerate(points)}
         _require(len(self.index) == len(points) > 0, "a body needs points with distinct names")
         _require(math.isfinite(gravity), "gravity must be finite")
+        _require(1 <= refinement < math.inf, "refinement must be finite and at least 1")
         for point in points:
             _require(0 < point.mass < math.inf, f"{point}: mass must be finite and positive")
             _require(bool(np.isfinite(point.position)), f"{point}: position must be finite")
@@ -160,7 +163,7 @@ class Body:
         self._links = _Springs.of(links, ranges)
         self._joints = _Springs.of(joints, [joint.limits for joint in joints])
         self._centres = (self._joints.low + self._joints.high) / 2
-        self.time_step = self._stable_step()
+        self.time_step = self._stable_step() / refinement
 
     def at_rest(self, copies: int = 1) -> State:
         """Return `copies` of the body as it was described, not moving."""

@@ -61,7 +61,8 @@ def make_body(damping: float = 1.0) -> Body:
         Joint("feet", "knees", "hips", knee, stiffness=3000.0, damping=8.0 * damping),
         Joint("hips", "shoulders", "head", (0.0, 0.0), stiffness=1000.0, damping=5.0 * damping),
     ]
-    return Body(POINTS, links, joints)
+    # With no damping, bones ring and limbs rattle between their limits, which needs finer steps.
+    return Body(POINTS, links, joints, refinement=1 if damping else 2)
 
 
 def hanging(body: Body, angles: Reals) -> Vectors:

@@ -3,6 +3,7 @@
 import gymnasium
 
 gymnasium.register("rlgrade/RiverSwim-v0", "rlgrade_envs.riverswim:RiverSwimEnv")
+gymnasium.register("rlgrade/GaussianTestbed-v0", "rlgrade_envs.testbed:GaussianTestbed")
 gymnasium.register("rlgrade/BlockWorld-v0", "rlgrade_envs.blockworld:BlockWorld")
 gymnasium.register(
     "rlgrade/Gymnast-v0",

@@ -1,9 +1,34 @@
-"""The two kinds of trouble that are reported without a traceback."""
+"""The kinds of trouble that are reported without a traceback."""
+
+from rlgrade.results import Comparison, Reason, Status
 
 
 class UserError(Exception):
     """The command cannot go on, for a cause that its user can mend."""
 
 
+class Ungradable(Exception):
+    """A submission has no code to grade. The message says why."""
+
+    def __init__(self, status: Status, detail: str) -> None:
+        super().__init__(detail)
+        self.status = status
+
+
 class Failure(AssertionError):
     """Student code failed a check. The message says what and where."""
+
+    def __init__(
+        self, message: str, reason: Reason = Reason.WRONG, comparison: Comparison | None = None
+    ) -> None:
+        super().__init__(message)
+        self.reason = reason
+        self.comparison = comparison
+
+
+class CallFailed(Failure):
+    """Student code gave no result. `error` names the exception, if it raised one."""
+
+    def __init__(self, message: str, reason: Reason, error: str = "") -> None:
+        super().__init__(message, reason)
+        self.error = error

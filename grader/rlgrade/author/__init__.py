@@ -1,0 +1,1 @@
+"""What an author needs: generated files, and tests of the checks themselves."""

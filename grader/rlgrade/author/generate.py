@@ -1,0 +1,67 @@
+"""The public files that are made from secret ones."""
+
+import io
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+
+from rlgrade.author.samples import stubs
+from rlgrade.course import Assignment, read_text
+from rlgrade.errors import UserError
+from rlgrade.judge.plugin import PUBLIC_CASES
+from rlgrade.load.split import source_lines, split
+from rlgrade.load.work import has_work
+from rlgrade.modules import forgetting, import_file
+
+
+def generated(assignment: Assignment) -> dict[str, bytes]:
+    """Return what each generated file should hold."""
+    files = {name: text.encode() for name, text in stubs(assignment).items()}
+    maker = assignment.secret / "public_cases.py"
+    if maker.exists():
+        packed = io.BytesIO()
+        with forgetting(assignment.secret, assignment.public):
+            np.savez_compressed(packed, **import_file(maker, assignment.public).public_cases())
+        files[PUBLIC_CASES] = packed.getvalue()
+    return files
+
+
+def stale(assignment: Assignment) -> Iterator[tuple[Path, bytes]]:
+    """Yield each generated file that is missing or out of date, with what it should hold."""
+    for name, data in generated(assignment).items():
+        path = assignment.public / name
+        if not (path.exists() and _same(path, data)):
+            yield path, data
+
+
+def generate(assignment: Assignment, force: bool = False) -> list[Path]:
+    """Write the stale files and return them. Nothing is written if that would lose any work."""
+    changes = dict(stale(assignment))
+    for path, data in changes.items():
+        if not force and path.suffix == ".py" and path.exists() and _started(path, data):
+            raise UserError(
+                f"someone has started to fill in {path}. Move it, or overwrite it with --force."
+            )
+    for path, data in changes.items():
+        path.write_bytes(data)
+    return list(changes)
+
+
+def _same(path: Path, data: bytes) -> bool:
+    if path.name != PUBLIC_CASES:
+        return read_text(path) == data.decode()
+    # The last digits differ between processors.
+    with np.load(path) as old, np.load(io.BytesIO(data)) as new:
+        return set(old) == set(new) and all(_close(old[name], new[name]) for name in new)
+
+
+def _close(old: np.ndarray, new: np.ndarray) -> bool:
+    if old.shape != new.shape or old.dtype.kind != "f":
+        return np.array_equal(old, new)
+    return np.allclose(old, new, rtol=1e-9, atol=1e-11, equal_nan=True)
+
+
+def _started(path: Path, stub: bytes) -> bool:
+    nodes, errors = split(source_lines(path.read_bytes()))
+    return bool(errors) or has_work(nodes, split(source_lines(stub))[0])

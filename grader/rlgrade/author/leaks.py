@@ -1,0 +1,47 @@
+"""Looks for secret text in what students are given."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from rlgrade.author.samples import stubs
+from rlgrade.course import Assignment
+from rlgrade.stubs import solution_lines
+
+# Shorter lines, and lines with no computation, are what any program might say.
+MIN_LENGTH = 24
+COMPUTES = re.compile(r"[-+*/@<>]|\bnp\.|\bmax\(|\bsum\(")
+
+
+def squeeze(text: str) -> str:
+    return "".join(text.split())
+
+
+def telling_lines(lines: Iterable[str], public: str) -> list[str]:
+    """Return the lines of code that would give something away, and that `public` does not hold."""
+    known = squeeze(public)
+    code = (line.partition("  #")[0].strip() for line in lines)
+    return [
+        line
+        for line in dict.fromkeys(code)
+        if len(squeeze(line)) >= MIN_LENGTH
+        and COMPUTES.search(line)
+        and not line.startswith(("#", "for ", "def "))
+        and squeeze(line) not in known
+    ]
+
+
+def secret_lines(assignment: Assignment) -> list[str]:
+    """The telling lines of the reference solution."""
+    reference = assignment.reference
+    lines = [line for name, text in reference.items() for line in solution_lines(text, name)]
+    return telling_lines(lines, "\n".join(stubs(assignment).values()))
+
+
+def find_leaks(secrets: Iterable[str], texts: Iterable[tuple[str, str]]) -> Iterator[str]:
+    """Describe each secret that stands in one of the named texts, however it is spaced."""
+    squeezed = {squeeze(secret): secret for secret in secrets}
+    for name, text in texts:
+        haystack = squeeze(text)
+        for needle, secret in squeezed.items():
+            if needle in haystack:
+                yield f"{name} gives away `{secret}`"

@@ -1,0 +1,33 @@
+import os
+import sys
+from pathlib import Path
+
+import click
+
+from rlgrade.commands import _options
+
+
+@click.command("run")
+@click.argument("name", required=False)
+@click.option("--solution", is_flag=True, help="Run the reference solution.")
+@_options.out
+@_options.course
+def command(name: str | None, solution: bool, out: Path, course: Path | None) -> None:
+    """Run an assignment's experiment, and draw its figures."""
+    from rlgrade.run.sandbox import ONE_THREAD
+
+    # Before NumPy loads: on matrices this small, more threads only wait for each other.
+    os.environ.update(ONE_THREAD | dict(os.environ))
+
+    from rlgrade.course import find_assignment
+    from rlgrade.experiment import run_experiment
+    from rlgrade.report.terminal import note_text
+    from rlgrade.run.local import load_folder
+
+    assignment = find_assignment(name, course)
+    sys.path.append(str(assignment.public))
+    program = load_folder(assignment, assignment.secret if solution else assignment.public)
+    for note in program.notes:
+        click.echo(note_text(note), err=True)
+    run_experiment(assignment, program.names(), out)
+    click.echo(f"The figures and results.json are in {out}")

@@ -1,0 +1,40 @@
+import sys
+import textwrap
+from pathlib import Path
+
+import click
+
+from rlgrade.commands import _options
+
+
+@click.command("verify")
+@click.argument("name", required=False)
+@click.option("--seeds", type=click.IntRange(min=1), help="Use this many fresh course seeds.")
+@click.option("--only", default="", metavar="TEXT", help="Only submissions with this in the name.")
+@click.option("--details", is_flag=True, help="Show why checks failed, hidden ones too.")
+@_options.jobs
+@_options.course
+def command(
+    name: str | None,
+    seeds: int | None,
+    only: str,
+    details: bool,
+    jobs: int | None,
+    course: Path | None,
+) -> None:
+    """Test the checks on solutions known to be right or wrong."""
+    from rlgrade.author.verify import verify
+    from rlgrade.course import Course
+    from rlgrade.report.terminal import mark
+    from rlgrade.seed import course_seed, fresh_seed
+
+    found = Course.find(course)
+    chosen = [fresh_seed() for _ in range(seeds)] if seeds else [course_seed(found)]
+    failed = False
+    for assignment in found.assignments(name):
+        verdict = verify(assignment, chosen, jobs, only, details)
+        click.echo(f"{mark(not verdict.misses)} {assignment.name}: {verdict.summary}")
+        for miss in verdict.misses:
+            click.echo(textwrap.indent(miss, "  "))
+        failed |= bool(verdict.misses)
+    sys.exit(1 if failed else 0)

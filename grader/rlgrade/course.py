@@ -1,0 +1,183 @@
+"""A course and its assignments, as they lie on disk."""
+
+import ast
+import graphlib
+import sysconfig
+import tomllib
+from collections.abc import Collection
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Annotated, Literal
+
+import msgspec
+
+from rlgrade.errors import UserError
+
+SETTINGS = "assignment.toml"
+BUNDLED_COURSE = Path(sysconfig.get_path("data"), "share", "rlgrade", "course")
+
+Positive = Annotated[float, msgspec.Meta(gt=0)]
+
+
+def read_text(path: Path) -> str:
+    return path.read_text(encoding="utf-8-sig", errors="replace")
+
+
+class Question(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    points: Positive
+    uses: tuple[str, ...] = ()
+
+
+class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """The contents of assignment.toml."""
+
+    format: Literal[1]
+    title: str
+    files: tuple[str, ...]
+    questions: dict[str, Question]
+    provided: tuple[str, ...] = ()
+    written: dict[str, Positive] = {}
+    seconds: Positive = 2
+    lab: bool = False
+
+
+@dataclass(frozen=True)
+class Assignment:
+    """`public` is its folder under assignments/, or a student's unzipped release."""
+
+    public: Path
+    settings: Settings
+
+    @classmethod
+    def read(cls, folder: Path) -> "Assignment":
+        path = folder / SETTINGS
+        try:
+            settings = msgspec.convert(tomllib.loads(read_text(path)), Settings)
+        except (tomllib.TOMLDecodeError, msgspec.ValidationError) as error:
+            raise UserError(f"{path}: {error}") from error
+        assignment = cls(folder.resolve(), settings)
+        try:
+            unknown = set(assignment.order) - set(settings.questions)
+        except graphlib.CycleError as error:
+            raise UserError(f"{path}: `uses` has a cycle: {' → '.join(error.args[1])}") from error
+        if unknown:
+            raise UserError(f"{path}: `uses` names {min(unknown)}, which is not a question")
+        return assignment
+
+    @property
+    def name(self) -> str:
+        return self.public.name
+
+    @property
+    def title(self) -> str:
+        return self.settings.title
+
+    @property
+    def lab(self) -> bool:
+        return self.settings.lab
+
+    @property
+    def questions(self) -> dict[str, Question]:
+        return self.settings.questions
+
+    @property
+    def max(self) -> float:
+        """The points of the code questions."""
+        return sum(question.points for question in self.questions.values())
+
+    @property
+    def secret(self) -> Path:
+        """Its folder under solutions/."""
+        folder = self.public.parent.parent / "solutions" / self.name
+        if not folder.is_dir():
+            raise UserError(f"this needs the solutions of {self.name}, and {folder} is missing")
+        return folder
+
+    @cached_property
+    def order(self) -> tuple[str, ...]:
+        """The questions, each after those that it uses."""
+        uses = {name: question.uses for name, question in self.questions.items()}
+        return tuple(graphlib.TopologicalSorter(uses).static_order())
+
+    def helpers(self, question: str) -> set[str]:
+        """The questions that this one uses, directly or not."""
+        direct = set(self.questions[question].uses)
+        return direct.union(*map(self.helpers, direct))
+
+    def in_order(self, questions: Collection[str]) -> tuple[str, ...]:
+        return tuple(name for name in self.questions if name in questions)
+
+    @cached_property
+    def reference(self) -> dict[str, str]:
+        """The reference solution's text, by file name."""
+        return {name: read_text(self.secret / name) for name in self.settings.files}
+
+    @cached_property
+    def definitions(self) -> dict[str, tuple[str, ...]]:
+        """The functions and classes of each reference file."""
+        found = {}
+        for name, text in self.reference.items():
+            try:
+                body = ast.parse(text).body
+            except SyntaxError as error:
+                where = f"{self.secret / name}, line {error.lineno}"
+                raise UserError(f"{where}: {error.msg}") from error
+            kinds = (ast.FunctionDef, ast.ClassDef)
+            found[name] = tuple(node.name for node in body if isinstance(node, kinds))
+        if missing := set(self.questions).difference(*found.values()):
+            raise UserError(f"{self.secret}: no reference file defines the question {min(missing)}")
+        return found
+
+    def questions_in(self, file: str) -> list[str]:
+        return [name for name in self.definitions[file] if name in self.questions]
+
+    @cached_property
+    def provided(self) -> dict[str, bytes]:
+        return {name: (self.public / name).read_bytes() for name in self.settings.provided}
+
+
+@dataclass(frozen=True)
+class Course:
+    root: Path
+
+    @classmethod
+    def find(cls, start: Path | None = None) -> "Course":
+        """Return the course at or above `start`, which is the working folder by default."""
+        start = (start or Path.cwd()).resolve()
+        for folder in (start, *start.parents):
+            if cls(folder).names:
+                return cls(folder)
+        raise UserError(
+            f"no course at or above {start}: there is no assignments/NAME/{SETTINGS}. "
+            "Name one with --course, or start one with `rlgrade init DIR`."
+        )
+
+    @property
+    def names(self) -> list[str]:
+        return sorted(path.parent.name for path in self.root.glob(f"assignments/*/{SETTINGS}"))
+
+    def assignment(self, name: str) -> Assignment:
+        if name not in self.names:
+            raise UserError(f"no assignment called {name}. There are: {', '.join(self.names)}")
+        return Assignment.read(self.root / "assignments" / name)
+
+    def assignments(self, name: str | None) -> list[Assignment]:
+        """The named assignment, or all of them."""
+        return [self.assignment(each) for each in ([name] if name else self.names)]
+
+
+def find_assignment(name: str | None, start: Path | None = None) -> Assignment:
+    """Return the assignment that a student means: the folder they are in, or one of a course."""
+    start = (start or Path.cwd()).resolve()
+    if name and (start / name / SETTINGS).is_file():
+        return Assignment.read(start / name)
+    for folder in (start, *start.parents):
+        # Students rename the folder of a release, so only within a course must the name match.
+        in_course = folder.parent.name == "assignments"
+        if (folder / SETTINGS).is_file() and (name in (None, folder.name) or not in_course):
+            return Assignment.read(folder)
+    course = Course.find(start)
+    if name is None:
+        raise UserError(f"name an assignment: {', '.join(course.names)}")
+    return course.assignment(name)

@@ -1,0 +1,1 @@
+"""Finds each student's work, and in it the files to grade."""

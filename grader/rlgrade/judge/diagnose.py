@@ -1,0 +1,100 @@
+"""Names a student's mistake: the first known one that behaves as their code does."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+
+from rlgrade.course import Assignment
+from rlgrade.edits import apply_edit
+from rlgrade.errors import Failure, UserError
+from rlgrade.judge.student import Student
+from rlgrade.mistakes import Mistake
+from rlgrade.modules import import_file
+from rlgrade.results import Diagnosis, Reason
+from rlgrade.run.remote import RemoteRunner, RunnerFault
+from rlgrade.run.runner import Runner
+
+MISTAKES = "mistakes.py"
+
+
+class Inconclusive:
+    """What a probe gives when it raises. It is like nothing, not even itself."""
+
+    def __init__(self, timed_out: bool) -> None:
+        self.timed_out = timed_out
+
+
+def read_mistakes(assignment: Assignment) -> list[Mistake]:
+    path = assignment.secret / MISTAKES
+    mistakes = list(import_file(path, assignment.public).MISTAKES) if path.exists() else []
+    for mistake in mistakes:
+        if mistake.question not in assignment.questions:
+            raise UserError(f"{path}: {mistake.name} is for {mistake.question}, no question here")
+    return mistakes
+
+
+class Doctor:
+    def __init__(
+        self, assignment: Assignment, open_runner: Callable[[Mapping[str, str]], RemoteRunner]
+    ) -> None:
+        self.mistakes = read_mistakes(assignment)
+        self._assignment = assignment
+        self._open_runner = open_runner
+        self._symptoms: dict[int, Any] = {}
+        self._healthy: dict[object, Any] = {}
+
+    def diagnose(self, question: str, runner: Runner) -> Diagnosis | None:
+        seen: dict[object, Any] = {}
+        for index, mistake in enumerate(self.mistakes):
+            if mistake.question != question:
+                continue
+            if mistake.probe not in seen:
+                seen[mistake.probe] = self._observe(mistake, runner)
+            observed = seen[mistake.probe]
+            if isinstance(observed, Inconclusive):
+                if observed.timed_out:
+                    break
+            elif alike(observed, self._symptom(index), mistake.within):
+                return Diagnosis(mistake.name, mistake.title, mistake.hint)
+        return None
+
+    def _symptom(self, index: int) -> Any:
+        """What a mistake's probe gives on the reference with that mistake."""
+        if index not in self._symptoms:
+            mistake, reference = self.mistakes[index], self._assignment.reference
+            if mistake.probe not in self._healthy:
+                with self._open_runner(reference) as runner:
+                    self._healthy[mistake.probe] = self._observe(mistake, runner)
+            where = f"the mistake {mistake.name}"
+            files = apply_edit(reference, mistake.edit, mistake.question, where)
+            with self._open_runner(files) as runner:
+                symptom = self._observe(mistake, runner)
+            # What right code shows too is a sign of nothing.
+            healthy = alike(symptom, self._healthy[mistake.probe], mistake.within)
+            self._symptoms[index] = Inconclusive(timed_out=False) if healthy else symptom
+        return self._symptoms[index]
+
+    def _observe(self, mistake: Mistake, runner: Runner) -> Any:
+        with Student(runner, self._assignment.settings.seconds / 2, seed=0) as code:
+            try:
+                return mistake.probe(code)
+            except RunnerFault:
+                raise
+            except Exception as error:
+                return Inconclusive(isinstance(error, Failure) and error.reason == Reason.TIME)
+
+
+def alike(a: Any, b: Any, within: float) -> bool:
+    """Whether two observations agree: numbers within `within`, whatever holds them."""
+    sequences = (list, tuple, np.ndarray)
+    if all(isinstance(x, np.ndarray) and x.dtype.kind in "biuf" for x in (a, b)):
+        return a.shape == b.shape and np.allclose(a, b, rtol=0, atol=within, equal_nan=True)
+    a, b = (x.tolist() if isinstance(x, np.ndarray | np.generic) else x for x in (a, b))
+    if isinstance(a, sequences) and isinstance(b, sequences):
+        return len(a) == len(b) and all(alike(x, y, within) for x, y in zip(a, b, strict=True))
+    if isinstance(a, dict) and isinstance(b, dict):
+        return a.keys() == b.keys() and all(alike(a[key], b[key], within) for key in a)
+    if all(isinstance(x, float) or (isinstance(x, int) and abs(x) < 2**63) for x in (a, b)):
+        return bool(np.isclose(float(a), float(b), rtol=0, atol=within, equal_nan=True))
+    return type(a) is type(b) and not isinstance(a, Inconclusive) and bool(a == b)

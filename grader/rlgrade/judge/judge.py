@@ -1,0 +1,145 @@
+"""Judges one submission after another against an assignment's checks."""
+
+import ast
+import dataclasses
+import traceback
+from collections.abc import Collection, Mapping
+
+from rlgrade.course import Assignment
+from rlgrade.errors import UserError
+from rlgrade.judge.checks import PUBLIC_CHECKS, Check, Suite, ship_by_value
+from rlgrade.judge.diagnose import Doctor
+from rlgrade.judge.job import Job
+from rlgrade.judge.scoring import run_checks
+from rlgrade.load.program import Plan
+from rlgrade.results import CheckResult, QuestionResult, Reason, Result, Status
+from rlgrade.run.launch import Launcher
+from rlgrade.run.remote import RemoteRunner, RunnerFault
+from rlgrade.seed import seed_id
+from rlgrade.stubs import make_stub
+
+# Failures that speak for themselves.
+PLAIN_REASONS = {Reason.UNFINISHED, Reason.UNDEFINED, Reason.CRASH}
+
+
+class BrokenCheck(Exception):
+    """The reference fails a check too."""
+
+
+class Judge:
+    def __init__(self, assignment: Assignment, suite: Suite, launcher: Launcher) -> None:
+        _confirm_points(assignment, suite.checks)
+        self._assignment = assignment
+        self._suite = suite
+        self._launcher = launcher
+        self._plan = Plan(assignment.definitions)
+        self._doctor = Doctor(assignment, self._open_own)
+        self._seed: str | None = None
+        self._on_reference: dict[Check, BaseException | None] = {}
+        ship_by_value(assignment.secret, assignment.public / PUBLIC_CHECKS)
+
+    def grade(self, job: Job) -> Result:
+        if job.seed != self._seed:
+            self._seed = job.seed
+            self._suite.use_seed(job.seed)
+            self._on_reference.clear()
+        try:
+            return self._grade(job)
+        except (BrokenCheck, RunnerFault, UserError) as error:
+            return Result(job.student, Status.FAULT, str(error))
+        except Exception:
+            return Result(job.student, Status.FAULT, traceback.format_exc())
+
+    def _grade(self, job: Job) -> Result:
+        assignment = self._assignment
+        names = [name for name in assignment.order if name in job.only or not job.only]
+        questions: dict[str, QuestionResult] = {}
+        with self._open(job.files, self._plan) as runner:
+            # Public checks come first: their messages are made before any hidden input is seen.
+            checks = [check for check in self._suite.checks if check.question in names]
+            results = run_checks(self._suite, checks, runner, self._audit, job.reveal)
+            for name in names:
+                own = {check: results[check] for check in checks if check.question == name}
+                failed = {other for other, result in questions.items() if not result.passed}
+                questions[name] = self._settle(name, own, failed, runner, job)
+
+        absent = [file for file in assignment.settings.files if file not in job.files]
+        return Result(
+            job.student,
+            Status.INCOMPLETE if absent else Status.OK,
+            f"{', '.join(absent)} was not handed in" if absent else "",
+            tuple(questions[name] for name in assignment.in_order(questions)),
+            tuple(runner.notes),
+            seed_id(job.seed),
+        )
+
+    def _settle(
+        self,
+        name: str,
+        results: dict[Check, CheckResult],
+        failed: set[str],
+        runner: RemoteRunner,
+        job: Job,
+    ) -> QuestionResult:
+        """Give a failed question its second chance, or else its diagnosis."""
+        missed = [check for check, result in results.items() if not result.passed]
+        helpers = self._assignment.helpers(name) & failed if missed else set()
+        mistake = None
+        if helpers:
+            # No diagnosis: it could name the helper's bug, or carry out news of the reference.
+            with self._open(job.files, self._borrowing(helpers)) as second:
+                again = run_checks(self._suite, missed, second, self._audit, job.reveal)
+                for check, retried in again.items():
+                    if retried.passed or job.reveal:
+                        results[check] = dataclasses.replace(retried, helped=retried.passed)
+        elif job.diagnose and _puzzling(results.values()):
+            mistake = self._doctor.diagnose(name, runner)
+        return QuestionResult(
+            name, tuple(results.values()), mistake, self._assignment.in_order(helpers)
+        )
+
+    def _audit(self, check: Check, error: BaseException) -> None:
+        """A failure counts only if the reference passes the same check, on the same cases."""
+        if isinstance(error, RunnerFault):
+            raise error
+        if check not in self._on_reference:
+            with self._open_own(self._assignment.reference) as runner:
+                self._on_reference[check] = self._suite.run(check, runner)
+        if (cause := self._on_reference[check]) is not None:
+            raise BrokenCheck(
+                f"the reference fails the check {check.id}: {type(cause).__name__}: {cause}"
+            )
+
+    def _borrowing(self, helpers: set[str]) -> Plan:
+        """A plan that lends the reference of these questions, and nothing else that is secret."""
+        lent = {}
+        for file, text in self._assignment.reference.items():
+            if helpers & set(self._assignment.definitions[file]):
+                others = self._assignment.questions.keys() - helpers
+                body = ast.parse(make_stub(text, file, solved=helpers)).body
+                kept = [node for node in body if getattr(node, "name", None) not in others]
+                lent[file] = ast.unparse(ast.Module(kept, []))
+        return dataclasses.replace(self._plan, borrowed=frozenset(helpers), lent=lent)
+
+    def _open(self, files: Mapping[str, bytes], plan: Plan) -> RemoteRunner:
+        blanks = dict.fromkeys(plan.lent, b"")
+        return RemoteRunner(self._launcher, {**self._assignment.provided, **blanks, **files}, plan)
+
+    def _open_own(self, files: Mapping[str, str]) -> RemoteRunner:
+        return self._open({name: text.encode() for name, text in files.items()}, self._plan)
+
+
+def _puzzling(results: Collection[CheckResult]) -> bool:
+    """Whether a name for the mistake could tell the student more than the failures do."""
+    reasons = {result.reason for result in results}
+    return reasons != {None} and not reasons <= PLAIN_REASONS
+
+
+def _confirm_points(assignment: Assignment, checks: list[Check]) -> None:
+    for name, question in assignment.questions.items():
+        points = sum(check.points for check in checks if check.question == name)
+        if abs(points - question.points) > 1e-9:
+            raise UserError(
+                f"{assignment.name}: the checks of {name} are worth {points:g} points, "
+                f"and assignment.toml says {question.points:g}"
+            )

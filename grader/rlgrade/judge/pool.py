@@ -1,0 +1,125 @@
+"""Spreads submissions over worker processes."""
+
+import contextlib
+import os
+import pickle
+import queue
+import subprocess
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from typing import Any, TypeVar
+
+from rlgrade.course import Assignment
+from rlgrade.errors import UserError
+from rlgrade.judge.job import Job
+from rlgrade.results import Result, Status
+from rlgrade.run.launch import python_command
+from rlgrade.run.sandbox import ONE_THREAD, Sandbox
+from rlgrade.run.streams import receive, send
+
+T = TypeVar("T")
+U = TypeVar("U")
+
+
+def core_count() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+class Worker:
+    """A judge in a process of its own, started when it is first needed."""
+
+    def __init__(self, assignment: Assignment, sandbox: Sandbox) -> None:
+        self._setup = (assignment, sandbox)
+        self._process: subprocess.Popen[bytes] | None = None
+        self._closed = False
+        self._lock = threading.Lock()
+
+    def grade(self, job: Job) -> Result:
+        """Return the verdict. Raise UserError if no submission can be graded."""
+        if self._process is None:
+            self._start()
+        try:
+            return self._ask(job)
+        except (EOFError, OSError):
+            self._stop()
+            return Result(job.student, Status.FAULT, "the judging process died")
+
+    def close(self) -> None:
+        self._closed = True
+        self._stop()
+
+    def _start(self) -> None:
+        with self._lock:
+            if self._closed:
+                raise UserError("grading was stopped")
+            self._process = subprocess.Popen(
+                python_command("rlgrade.judge.worker"),
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                env={**os.environ, **ONE_THREAD, "PYTHONHASHSEED": "0"},
+                start_new_session=True,
+            )
+        try:
+            problem = self._ask(self._setup)
+        except (EOFError, OSError):
+            problem = "the judging process could not start"
+        if problem:
+            self._stop()
+            raise UserError(problem)
+
+    def _ask(self, request: object) -> Any:
+        process = self._process
+        if not (process and process.stdin and process.stdout):
+            raise EOFError
+        send(process.stdin, pickle.dumps(request))
+        return pickle.loads(receive(process.stdout))
+
+    def _stop(self) -> None:
+        with self._lock:
+            process, self._process = self._process, None
+        if process:
+            process.kill()
+            with contextlib.suppress(OSError), process:
+                pass  # Leaving the block closes its pipes and waits for it.
+
+
+class Pool:
+    """Up to `size` workers. Use it in a `with` statement."""
+
+    def __init__(self, assignment: Assignment, sandbox: Sandbox, size: int | None = None) -> None:
+        self.size = size or core_count()
+        self._workers = [Worker(assignment, sandbox) for _ in range(self.size)]
+        # Last in, first out: a second worker starts only if the first is busy.
+        self._idle: queue.LifoQueue[Worker] = queue.LifoQueue()
+        for worker in self._workers:
+            self._idle.put(worker)
+        self._threads = ThreadPoolExecutor(2 * self.size)
+
+    def __enter__(self) -> "Pool":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        for worker in self._workers:
+            worker.close()
+        self._threads.shutdown(cancel_futures=True)
+
+    def grade(self, job: Job) -> Result:
+        """Grade on the next free worker. Any thread may call this."""
+        worker = self._idle.get()
+        try:
+            return worker.grade(job)
+        finally:
+            self._idle.put(worker)
+
+    def each(self, work: Callable[[T], U], items: Iterable[T]) -> Iterator[U]:
+        """Yield `work(item)` as each finishes, with enough under way to keep the workers busy."""
+        running: set[Future[U]] = set()
+        for item in items:
+            running.add(self._threads.submit(work, item))
+            if len(running) >= 4 * self.size:
+                done, running = wait(running, return_when=FIRST_COMPLETED)
+                yield from (future.result() for future in done)
+        while running:
+            done, running = wait(running, return_when=FIRST_COMPLETED)
+            yield from (future.result() for future in done)

@@ -1,0 +1,38 @@
+"""Runs the public checks in this process, as a student does."""
+
+from collections.abc import Callable, Collection
+
+from rlgrade.course import Assignment
+from rlgrade.judge.checks import PUBLIC_CHECKS, Suite, ship_by_value, with_checks
+from rlgrade.judge.scoring import run_checks
+from rlgrade.results import QuestionResult, Result, Status
+from rlgrade.run.local import LocalRunner
+
+
+def check_locally(
+    assignment: Assignment,
+    make_runner: Callable[[Assignment], LocalRunner] = LocalRunner.for_folder,
+    only: Collection[str] = (),
+) -> Result:
+    """Return the result of the public checks, of the questions in `only` if there are any."""
+    names = [name for name in assignment.questions if name in only or not only]
+
+    def use(suite: Suite) -> Result:
+        ship_by_value(assignment.public / PUBLIC_CHECKS)
+        runner = make_runner(assignment)
+        try:
+            results = run_checks(suite, [c for c in suite.checks if c.question in names], runner)
+        finally:
+            runner.close()
+        failed = {check.question for check, result in results.items() if not result.passed}
+        questions = tuple(
+            QuestionResult(
+                name,
+                tuple(result for check, result in results.items() if check.question == name),
+                failed_helpers=assignment.in_order(assignment.helpers(name) & failed),
+            )
+            for name in names
+        )
+        return Result("", Status.OK, questions=questions, notes=tuple(runner.notes))
+
+    return with_checks(assignment, [assignment.public / PUBLIC_CHECKS], use)

@@ -1,0 +1,76 @@
+"""Runs checks on one runner, and words each outcome for the student."""
+
+import builtins
+from collections import Counter
+from collections.abc import Callable, Iterable
+
+import pytest
+
+from rlgrade.errors import CallFailed, Failure
+from rlgrade.judge.checks import Check, Suite
+from rlgrade.results import CheckResult, Reason
+from rlgrade.run.runner import Runner
+
+MAX_MESSAGE = 2000
+
+# Hears of each failure, and may raise if the check itself is to blame.
+Audit = Callable[[Check, BaseException], None]
+
+
+def run_checks(
+    suite: Suite,
+    checks: Iterable[Check],
+    runner: Runner,
+    audit: Audit = lambda check, error: None,
+    reveal: bool = False,
+) -> dict[Check, CheckResult]:
+    """Run the checks in order. With `reveal`, hidden ones keep their messages."""
+    results = {}
+    started: set[str] = set()
+    time_outs: Counter[str] = Counter()
+    for check in checks:
+        # An endless loop would cost the whole limit on every check. A question is given up at
+        # its second time-out, or at its first if that was its first check.
+        if time_outs[check.question] >= 2:
+            error: BaseException | None = Failure(Reason.NOT_RUN, Reason.NOT_RUN)
+        elif (error := suite.run(check, runner)) is not None:
+            audit(check, error)
+            if _reason(error) == Reason.TIME:
+                time_outs[check.question] += 1 if check.question in started else 2
+        started.add(check.question)
+        results[check] = _result(check, error, secret=check.hidden and not reveal)
+    return results
+
+
+def _result(check: Check, error: BaseException | None, secret: bool) -> CheckResult:
+    known = (check.id, check.title, check.hidden, check.points)
+    if error is None:
+        return CheckResult(*known, passed=True)
+    reason = _reason(error)
+    if secret:
+        return CheckResult(*known, passed=False, reason=reason, message=_guarded(error, reason))
+    message = str(error) or str(reason)
+    if reason == Reason.FORM and not isinstance(error, Failure):
+        message = f"your code {reason} ({type(error).__name__}: {message})"
+    # Students' text may hold anything, such as half of a surrogate pair.
+    message = message[:MAX_MESSAGE].encode(errors="replace").decode()
+    comparison = error.comparison if isinstance(error, Failure) else None
+    return CheckResult(*known, False, reason, message, comparison)
+
+
+def _reason(error: BaseException) -> Reason:
+    if isinstance(error, Failure):
+        return error.reason
+    if isinstance(error, AssertionError | pytest.fail.Exception):
+        return Reason.WRONG
+    # Anything else is the check tripping over a result, such as unpacking None.
+    return Reason.FORM
+
+
+def _guarded(error: BaseException, reason: Reason) -> str:
+    """Word a hidden failure from fixed phrases, since student code could smuggle its inputs out."""
+    if reason == Reason.RAISED and isinstance(error, CallFailed):
+        kind = vars(builtins).get(error.error)
+        if isinstance(kind, type) and issubclass(kind, BaseException):
+            return f"your code raised {kind.__name__}"
+    return str(reason) if reason == Reason.NOT_RUN else f"your code {reason}"

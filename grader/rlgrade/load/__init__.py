@@ -1,0 +1,1 @@
+"""Turns a student's files into modules, whatever else is wrong with them."""

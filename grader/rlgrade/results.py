@@ -1,0 +1,120 @@
+"""What grading finds out. A student may see all of it."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+
+class Status(StrEnum):
+    OK = "ok"
+    INCOMPLETE = "incomplete"
+    EMPTY = "empty"
+    MISSING = "missing"
+    AMBIGUOUS = "ambiguous"
+    UNREADABLE = "unreadable"
+    REFUSED = "refused"
+    FAULT = "grader fault"
+
+    @property
+    def scored(self) -> bool:
+        """Whether there is a score. If not, a person has to decide, and a zero would be a guess."""
+        return self in (Status.OK, Status.INCOMPLETE, Status.EMPTY, Status.MISSING)
+
+
+class Reason(StrEnum):
+    """Why a check failed, in words that are safe to show for a hidden one."""
+
+    WRONG = "gave a wrong result"
+    FORM = "returned something of the wrong type or shape"
+    CHANGED = "changed an argument"
+    UNFINISHED = "is not written yet"
+    UNDEFINED = "is not defined"
+    RAISED = "raised an exception"
+    TIME = "ran out of time"
+    MEMORY = "ran out of memory"
+    RESOURCES = "used too much disk or too many threads"
+    CRASH = "ended or crashed the process"
+    NOT_RUN = "was not run, since this question had already run out of time"
+
+
+@dataclass(frozen=True)
+class Note:
+    """A remark on a line of the student's file, made while loading it."""
+
+    file: str
+    line: int
+    source: str
+    text: str
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """The student's numbers beside the expected ones, flattened, for a picture."""
+
+    what: str
+    axes: tuple[str, ...]
+    shape: tuple[int, ...]
+    given: tuple[float, ...]
+    expected: tuple[float, ...]
+    wrong: tuple[bool, ...]
+
+
+@dataclass(frozen=True)
+class CheckResult:
+    id: str
+    title: str
+    hidden: bool
+    points: float
+    passed: bool
+    reason: Reason | None = None
+    message: str = ""
+    comparison: Comparison | None = None
+    # Passed only with the reference in place of the question's failed helpers.
+    helped: bool = False
+
+
+@dataclass(frozen=True)
+class Diagnosis:
+    name: str
+    title: str
+    hint: str
+
+
+@dataclass(frozen=True)
+class QuestionResult:
+    name: str
+    checks: tuple[CheckResult, ...]
+    mistake: Diagnosis | None = None
+    failed_helpers: tuple[str, ...] = ()
+
+    @property
+    def score(self) -> float:
+        return sum(check.points for check in self.checks if check.passed)
+
+    @property
+    def max(self) -> float:
+        return sum(check.points for check in self.checks)
+
+    @property
+    def passed(self) -> bool:
+        return all(check.passed for check in self.checks)
+
+
+@dataclass(frozen=True)
+class Result:
+    """The verdict on one submission. It has no questions if no code was run."""
+
+    student: str
+    status: Status
+    detail: str = ""
+    questions: tuple[QuestionResult, ...] = ()
+    notes: tuple[Note, ...] = ()
+    # Names the course seed without revealing it.
+    seed_id: str = ""
+
+    @property
+    def total(self) -> float:
+        return sum(question.score for question in self.questions)
+
+    @property
+    def passed(self) -> bool:
+        return self.status == Status.OK and all(question.passed for question in self.questions)

@@ -1,0 +1,1 @@
+"""Runs student code: in a confined process, or in this one."""

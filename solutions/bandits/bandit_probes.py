@@ -55,7 +55,8 @@ def best_of_values(code: Student) -> object:
 def one_update(code: Student) -> object:
     means, counts = np.array([[2.0, -1, 5], [0.5, 3, -2]]), np.array([[3, 2, 4], [2, 5, 6]])
     code.update_means(means, counts, np.array([2, 1]), np.array([1.3, -0.7]))
-    return means, counts
+    # Copies, because changes to arguments are undone when the probe ends.
+    return means.copy(), counts.copy()
 
 
 @cache

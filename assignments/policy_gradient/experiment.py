@@ -1,0 +1,120 @@
+"""Trains your agent on 20 seeds, tests each network on fresh games, and compares discounts."""
+
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from tqdm import tqdm
+
+from rlgrade_tools import model_file, plots
+from rlgrade_tools.arrays import FloatArray
+from rlgrade_tools.cartpole import greedy_steps, make_envs, make_policy
+from rlgrade_tools.network import Adam
+
+HIDDEN = [32]
+GAMES = 64
+GAMMA = 0.99
+LEARNING_RATE = 0.025
+MAX_STEPS = 500
+MAX_ITERATIONS = 80
+
+SEEDS = 20
+TEST_GAMES = 100
+SOLVED = 475
+
+DISCOUNTS = (0.5, 0.9, 0.99)
+STUDY_SEEDS = 4
+STUDY_ITERATIONS = 20
+
+
+@dataclass(frozen=True)
+class Run:
+    """`curve` is each iteration's mean steps, and `seconds` the CPU time of training."""
+
+    optimizer: Adam
+    curve: FloatArray
+    seconds: float
+
+
+def train(student: Any, seed: int, gamma: float, iterations: int, stop_early: bool) -> Run:
+    """Train a new network. With `stop_early`, stop once every game of a batch has lasted."""
+    began = time.process_time()
+    rng = np.random.default_rng([seed, 1])
+    network = make_policy(HIDDEN, rng)
+    optimizer = Adam(network, LEARNING_RATE)
+    envs = make_envs(GAMES, MAX_STEPS, seed)
+    curve: list[float] = []
+    while len(curve) < iterations and not (stop_early and MAX_STEPS in curve):
+        curve.append(float(np.mean(student.train(network, optimizer, envs, rng, 1, gamma))))
+    return Run(optimizer, np.array(curve), time.process_time() - began)
+
+
+def draw_learning(runs: list[Run], study: dict[float, list[FloatArray]], path: Path) -> None:
+    figure, (seeds, discounts) = plots.panels(1, 2, sharey=True)
+    for each in runs:
+        iterations = np.arange(1, len(each.curve) + 1)
+        seeds.plot(
+            iterations,
+            each.curve,
+            "-o",
+            color=plots.COLOURS[0],
+            lw=1,
+            alpha=0.4,
+            ms=4,
+            markevery=[-1],
+        )
+    seeds.set(title=f"{len(runs)} seeds, each until a perfect batch", xlabel="iteration")
+    seeds.set(ylabel="mean steps per game", ylim=(0, 1.04 * MAX_STEPS))
+    for gamma, curves in reversed(study.items()):
+        plots.band(discounts, np.arange(1, STUDY_ITERATIONS + 1), curves, f"γ = {gamma}")
+    discounts.set(title=f"Discounts: mean of {STUDY_SEEDS} seeds ± s.e.", xlabel="iteration")
+    discounts.set_xticks(range(0, STUDY_ITERATIONS + 1, 5))
+    discounts.legend(frameon=False)
+    plots.save(figure, path)
+
+
+def draw_policy(student: Any, trained: Run, path: Path) -> None:
+    figure, (pole, cart) = plots.panels(1, 2)
+    grid = np.stack(np.meshgrid(np.linspace(-1, 1, 81), np.linspace(-1, 1, 81)), axis=-1)
+    for panel, columns, (across, up) in ((pole, [2, 3], (0.21, 1.5)), (cart, [0, 1], (2.4, 2.0))):
+        observations = np.zeros((81 * 81, 4))
+        observations[:, columns] = grid.reshape(-1, 2) * [across, up]
+        chances = np.asarray(student.action_probabilities(trained.optimizer.network, observations))
+        right = chances[:, 1].reshape(81, 81)
+        extent = (-across, across, -up, up)
+        image = panel.imshow(
+            right, "PuOr_r", vmin=0, vmax=1, origin="lower", extent=extent, aspect="auto"
+        )
+    pole.set(title="Cart at rest in the middle", xlabel="angle (rad)", ylabel="turning (rad/s)")
+    cart.set(title="Pole upright and still", xlabel="position (m)", ylabel="velocity (m/s)")
+    figure.colorbar(image, ax=cart, label="chance of pushing right")
+    plots.save(figure, path)
+
+
+def run(student: Any, out: Path) -> dict[str, Any]:
+    seeds = tqdm(range(SEEDS), desc="seeds")
+    runs = [train(student, seed, GAMMA, MAX_ITERATIONS, stop_early=True) for seed in seeds]
+    tests = [
+        float(greedy_steps(each.optimizer.network, TEST_GAMES, SEEDS + seed).mean())
+        for seed, each in enumerate(runs)
+    ]
+    study = {
+        gamma: [
+            train(student, seed, gamma, STUDY_ITERATIONS, stop_early=False).curve
+            for seed in range(STUDY_SEEDS)
+        ]
+        for gamma in tqdm(DISCOUNTS, desc="discounts")
+    }
+    draw_learning(runs, study, out / "learning.png")
+    draw_policy(student, runs[0], out / "policy.png")
+    model_file.save(out / "model.npz", runs[0].optimizer.network, runs[0].optimizer)
+    solved = sum(steps >= SOLVED for steps in tests)
+    print(f"{solved} of {SEEDS} seeds average {SOLVED} steps or more in {TEST_GAMES} fresh games.")
+    return {
+        "test_mean_steps": tests,
+        "iterations": [len(each.curve) for each in runs],
+        "cpu_seconds": [round(each.seconds, 2) for each in runs],
+        "steps_by_discount": {str(gamma): float(np.mean(study[gamma], 0)[-1]) for gamma in study},
+    }

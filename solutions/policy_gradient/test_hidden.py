@@ -1,0 +1,308 @@
+"""The hidden checks. docs/assignments/policy_gradient.md says why they pass all right code."""
+
+import learning
+import numpy as np
+import policy_gradient as reference
+import pytest
+from practice import NotingAdam, ScriptedEnvs, linear_network
+
+from rlgrade.judge.expect import expect, expect_close, frozen, indices, numbers, parts
+from rlgrade.judge.replay import Chances, expect_actions
+from rlgrade_tools.cartpole import BatchRecorder, Game, make_envs
+from rlgrade_tools.network import Adam, Network
+
+WITHIN = 1e-4
+
+
+def random_network(rng, sizes, activation="tanh"):
+    network = Network(sizes, rng, activation)
+    network.parameters += rng.normal(0, 0.3, network.parameters.shape)
+    return network
+
+
+def each_game(given, count):
+    return parts(given, *(f"game {game}" for game in range(count)))
+
+
+def expect_per_game(given, expected):
+    for values, right in zip(each_game(given, len(expected)), expected, strict=True):
+        expect_close(values, right, WITHIN * max(1, np.abs(right).max()))
+
+
+def expect_games(given, expected):
+    for game, right in zip(each_game(given, len(expected)), expected, strict=True):
+        for values, column in zip(parts(game, *Game._fields), right, strict=True):
+            expect_close(values, column, WITHIN)
+
+
+def expect_drawn(actions, probabilities):
+    """Test the draws against their chances, and for a leaning towards the draw before."""
+    before = np.eye(probabilities.shape[1], dtype=bool)[np.append(0, actions[:-1])]
+    expect_actions(actions, Chances.exact(probabilities), {"the previous action": before})
+
+
+def expect_on_policy(batches):
+    """`batches` pairs each batch of games with the network that should have played it."""
+    actions, probabilities = [], []
+    for network, games in batches:
+        # In the order of play: by step, then by copy.
+        order = np.concatenate([np.arange(len(game.actions)) for game in games])
+        order = np.argsort(order, kind="stable")
+        observations, taken, _ = (np.concatenate(c)[order] for c in zip(*games, strict=True))
+        actions.append(taken)
+        probabilities.append(reference.action_probabilities(network, observations))
+    expect_drawn(np.concatenate(actions), np.concatenate(probabilities))
+
+
+def scripted_batches(envs, held, count):
+    """Return the games of the `count` batches that were played on `held`, a copy of `envs`."""
+    batches = []
+    for batch, steps in enumerate(each_game(held.taken, count)):
+        taken = indices(steps, (None, envs.num_envs), envs.single_action_space.n)
+        expect(len(taken) >= envs.lengths(batch).max(), "the batch was left unfinished")
+        batches.append(envs.script(batch, taken))
+    return batches
+
+
+def expect_updates(optimizer, network, learning_rate, batches, gamma):
+    """Follow the held `optimizer` from `network`. Return the network before each update.
+
+    The walk applies the student's own gradients once they have passed, since Adam would magnify
+    the rounding in one that is nearly zero.
+    """
+    gradients = numbers(optimizer.gradients, (len(batches), len(network.parameters)))
+    follower = Adam(network.copy(), learning_rate)
+    networks = []
+    for gradient, games in zip(gradients, batches, strict=True):
+        networks.append(follower.network.copy())
+        right = NotingAdam(follower.network.copy())
+        reference.reinforce_update(right.network, right, games, gamma)
+        expect_close(gradient, right.gradients[0], WITHIN * max(1, np.abs(right.gradients).max()))
+        follower.step(gradient)
+    expect_close(optimizer.network.parameters, follower.network.parameters, WITHIN)
+    return networks
+
+
+@pytest.mark.points(4)
+def test_any_network(student, rng):
+    """Works for any layers, any number of actions, and any number of rows."""
+    for sizes, rows in (([4, 9, 2], 7), ([3, 6, 5, 4], 4), ([2, 3], 1)):
+        network = random_network(rng, sizes)
+        observations = frozen(rng.normal(0, 2, (rows, sizes[0])))
+        expected = reference.action_probabilities(network, observations)
+        expect_close(student.action_probabilities(network, observations), expected, WITHIN)
+
+
+@pytest.mark.points(3)
+def test_extreme_logits(student, rng):
+    """Stays exact for huge logits of either sign, in rows far apart."""
+    logits = rng.integers(-8, 8, (5, 3)) / 4 + [[9000], [-9000], [0], [800], [0]]
+    logits[4] += [-5000, 5000, 5000]
+    network = linear_network(np.eye(3))
+    expected = reference.action_probabilities(network, logits)
+    # Near 9000, float32 numbers are 0.001 apart.
+    expect_close(student.action_probabilities(network, frozen(logits)), expected, within=2e-3)
+
+
+@pytest.mark.points(4)
+def test_each_row_its_own(student, rng):
+    """Follows each row's own probabilities, over several actions, some of them impossible."""
+    probabilities = rng.dirichlet(np.ones(5), 4000)
+    probabilities[np.arange(0, 4000, 2), rng.integers(5, size=2000)] = 0
+    probabilities = frozen(probabilities / probabilities.sum(axis=1, keepdims=True))
+    actions = indices(student.sample_actions(probabilities, rng.spawn(1)[0]), (4000,), 5)
+    expect(probabilities[np.arange(4000), actions].all(), "an impossible action was drawn")
+    expect_drawn(actions, probabilities)
+
+
+@pytest.mark.points(2)
+def test_rare_actions(student, rng):
+    """Draws an unlikely action as often as it should, with each row independent."""
+    probabilities = frozen(np.repeat([[0.97, 0.03], [0.5, 0.5], [0.2, 0.8]], [2000, 500, 500], 0))
+    actions = indices(student.sample_actions(probabilities, rng.spawn(1)[0]), (3000,), 2)
+    expect_drawn(actions, probabilities)
+
+
+@pytest.mark.points(2)
+def test_fresh_draws(student, rng):
+    """Draws afresh at every call, even for a single row."""
+    generator, row = student.hold(rng.spawn(1)[0]), frozen(np.full((1, 4), 0.25))
+    actions = [indices(student.sample_actions(row, generator), (1,), 4) for _ in range(30)]
+    expect_drawn(np.concatenate(actions), row.repeat(30, axis=0))
+
+
+@pytest.mark.points(4)
+def test_returns(student, rng):
+    """Keeps games apart, for rewards of any sign and any discount."""
+    for lengths in ((6, 1, 11, 3), (4, 4, 4, 4)):
+        rewards = [frozen(rng.normal(0, 3, n) * (np.arange(n) != 2)) for n in lengths]
+        gamma = rng.uniform(0.6, 0.9)
+        expected = reference.discounted_returns(rewards, gamma)
+        expect_per_game(student.discounted_returns(rewards, gamma), expected)
+
+
+@pytest.mark.points(2)
+def test_integer_rewards(student, rng):
+    """Gives fractional returns for integer rewards."""
+    rewards = [frozen(np.append(rng.integers(-3, 6, n), 1)) for n in (5, 8)]
+    expected = reference.discounted_returns(rewards, 0.7)
+    expect_per_game(student.discounted_returns(rewards, 0.7), expected)
+
+
+@pytest.mark.points(3, seconds=15)
+def test_extreme_discounts(student, rng):
+    """Handles γ = 0, γ = 1, and a very long game."""
+    for gamma, length in ((0.0, 5), (1.0, 150), (0.5, 1100)):
+        rewards = [frozen(rng.uniform(1, 2, length))]
+        expected = reference.discounted_returns(rewards, gamma)
+        expect_per_game(student.discounted_returns(rewards, gamma), expected)
+
+
+@pytest.mark.points(5)
+def test_normalize(student, rng):
+    """Uses one mean and one spread for games of unlike lengths and levels."""
+    for scale, lengths in ((20, (9, 1, 4, 15)), (0.2, (3, 3, 3)), (1, (6,))):
+        returns = [
+            frozen(scale * (rng.uniform(0, 1, n) + np.arange(n) - 4 * game))
+            for game, n in enumerate(lengths)
+        ]
+        expect_per_game(student.normalize_returns(returns), reference.normalize_returns(returns))
+
+
+@pytest.mark.points(3)
+def test_no_spread(student, rng):
+    """Gives zeros when all returns are equal, and only then."""
+    # Small whole numbers, whose spread is exactly 0 however it is summed.
+    level = float(rng.integers(2, 9))
+    for levels in ([[level] * 3, [level]], [[-level]], [[0.0, 0.0]], [[level] * 2, [0.0]]):
+        returns = [frozen(np.array(game)) for game in levels]
+        expect_per_game(student.normalize_returns(returns), reference.normalize_returns(returns))
+
+
+@pytest.mark.points(5)
+def test_gradient(student, rng):
+    """Is exact for any number of rows and actions."""
+    for rows, count in ((9, 2), (4, 4), (1, 5), (12, 3)):
+        probabilities = frozen(rng.dirichlet(np.ones(count), rows) * 0.8 + 0.2 / count)
+        actions = frozen(rng.integers(count, size=rows))
+        expected = reference.log_probability_gradient(probabilities, actions)
+        expect_close(student.log_probability_gradient(probabilities, actions), expected, WITHIN)
+
+
+@pytest.mark.points(2)
+def test_gradient_at_the_edge(student, rng):
+    """Is exact when an action is certain, impossible or very unlikely."""
+    order = rng.permutation(3)
+    probabilities = frozen(np.array([[1, 0, 0], [0, 0.4, 0.6], [0.999, 0.001, 0]])[:, order])
+    actions = frozen(np.argsort(order)[[0, 2, 1]])
+    expected = reference.log_probability_gradient(probabilities, actions)
+    expect_close(student.log_probability_gradient(probabilities, actions), expected, WITHIN)
+
+
+@pytest.mark.points(4)
+def test_endings(student, rng):
+    """Ends each game at its first termination or truncation, however soon or late."""
+    unlike = [1, 14, *rng.integers(2, 12, 4).tolist()]
+    for lengths, cut_short in ((unlike, (1, 3)), ([1050], ())):
+        envs = ScriptedEnvs(lengths, cut_short, actions=3)
+        held = student.hold(envs)
+        games = student.play_games(random_network(rng, [3, 5, 3]), held, rng.spawn(1)[0])
+        expect_games(games, *scripted_batches(envs, held, 1))
+
+
+@pytest.mark.points(4)
+def test_cart_pole(student, rng):
+    """Records games of CartPole-v1, with actions drawn from the policy."""
+    # A policy that leans towards balancing: games differ in length, and some reach the limit.
+    weights = np.outer([0, 0, 4, 1.2], [-1, 1]) * rng.uniform(0.8, 1.2, (4, 2))
+    network = linear_network(weights, [0, 0.2])
+    envs = student.hold(BatchRecorder(make_envs(40, 60, int(rng.integers(2**62)))))
+    given = student.play_games(network, envs, rng.spawn(1)[0])
+    expect(envs.finished() is True, "the batch was left unfinished")
+    taken = indices(envs.actions, (None, 40), 2)
+    seen = numbers(envs.observations, (len(taken) + 1, 40, 4))
+    lengths = indices(envs.lengths(), (40,), len(taken) + 1)
+    games = [Game(seen[:n, i], taken[:n, i], np.ones(n)) for i, n in enumerate(lengths)]
+    expect_games(given, games)
+    expect_on_policy([(network, games)])
+
+
+@pytest.mark.points(2)
+def test_new_games(student, rng):
+    """Plays new games at every call: other starts, and other draws."""
+    envs = student.hold(BatchRecorder(make_envs(16, 5, int(rng.integers(2**62)))))
+    generator, coin = student.hold(rng.spawn(1)[0]), linear_network(np.zeros((4, 2)))
+    starts, draws = [], []
+    for _ in range(2):
+        student.play_games(coin, envs, generator)
+        starts.append(numbers(envs.observations[0], (16, 4)))
+        draws.append(numbers(envs.actions[:5], (5, 16)))
+    expect(not np.array_equal(*starts), "both batches had the same starts")
+    expect(not np.array_equal(*draws), "both batches had the same actions")
+
+
+@pytest.mark.points(3, question="reinforce_update")
+@pytest.mark.parametrize(
+    ("kind", "sizes", "activation", "lengths"),
+    [
+        ("games of unlike lengths", [4, 8, 2], "tanh", (9, 1, 4, 16)),
+        ("a deep network with several actions", [3, 6, 5, 4], "elu", (5, 5, 5)),
+        ("a single game", [2, 3], "tanh", (7,)),
+    ],
+    ids=["unlike", "deep", "single"],
+)
+def test_update(student, rng, kind, sizes, activation, lengths):
+    """Makes one exact step at each call, for {kind}."""
+    network, gamma = random_network(rng, sizes, activation), rng.uniform(0.5, 0.85)
+    optimizer = student.hold(NotingAdam(network, 0.1))
+    batches = [[random_game(rng, sizes, length) for length in lengths] for _ in range(2)]
+    for games in batches:
+        held = student.hold(games)
+        student.reinforce_update(optimizer.network, optimizer, held, gamma)
+        expect_games(student.fetch(held), games)
+    expect_updates(optimizer, network, 0.1, batches, gamma)
+
+
+def random_game(rng, sizes, length):
+    rewards = rng.uniform(-2, 2, length)
+    # A last reward far from the rest keeps the spread of the returns well above rounding.
+    rewards[-1] += 20
+    return Game(rng.normal(size=(length, sizes[0])), rng.integers(sizes[-1], size=length), rewards)
+
+
+@pytest.mark.points(4)
+def test_training_by_replay(student, rng):
+    """Plays each batch with the latest policy, and learns exactly what that batch teaches."""
+    envs = ScriptedEnvs([3, *rng.integers(4, 12, 39).tolist()], cut_short=(0, 7), actions=3)
+    network, gamma = Network([3, 6, 3], rng, "tanh", output_scale=0.1), rng.uniform(0.5, 0.85)
+    held, optimizer = student.hold(envs), student.hold(NotingAdam(network, 0.3))
+    lengths = student.train(optimizer.network, optimizer, held, rng.spawn(1)[0], 4, gamma)
+    expect_close(lengths, [envs.lengths(batch) for batch in range(4)])
+    batches = scripted_batches(envs, held, 4)
+    networks = expect_updates(optimizer, network, 0.3, batches, gamma)
+    expect_on_policy(zip(networks, batches, strict=True))
+
+
+@pytest.mark.points(2)
+def test_training_goes_on(student, rng):
+    """Goes on from where it was when called again, and never stops early."""
+    envs, network = ScriptedEnvs([8] * 10), linear_network(np.zeros((3, 2)))
+    # At this rate the policy stays a fair coin, so two batches match only if their draws do.
+    held, optimizer = student.hold(envs), student.hold(NotingAdam(network, 0.0))
+    generator = student.hold(rng.spawn(1)[0])
+    for iterations in (1, 2):
+        lengths = student.train(optimizer.network, optimizer, held, generator, iterations, 1.0)
+        expect_close(lengths, np.full((iterations, 10), 8))
+    batches = scripted_batches(envs, held, 3)
+    expect_updates(optimizer, network, 0.0, batches, 1.0)
+    expect(optimizer.steps == 3, "Adam's state was reset")
+    draws = {np.array([game.actions for game in games]).tobytes() for games in batches}
+    expect(len(draws) == 3, "two batches had the same actions")
+
+
+@pytest.mark.points(2, question="train", seconds=20)
+def test_learns(student, rng):
+    """Trains a network that balances the pole longer, in games that the grader plays."""
+    # Right code is sometimes unlucky, but not in all of several independent attempts.
+    scores = (learning.steps_after_training(student, rng) for _ in range(learning.ATTEMPTS))
+    expect(any(score >= learning.PASS_MARK for score in scores), "no attempt reached the mark")

@@ -8,7 +8,7 @@ MISTAKES = [
     Mistake(
         "overflow",
         question="softmax",
-        title="the exponential overflows on large preferences",
+        title="it breaks down on large preferences",
         hint="What can you subtract from a row without changing its softmax?",
         probe=probes.extreme_softmax,
         edit={" - preferences.max(axis=1, keepdims=True)": ""},
@@ -156,6 +156,24 @@ MISTAKES = [
         hint="What is the dtype of your preferences?",
         probe=probes.cannot_cast("gradient"),
         edit={"np.zeros((bandit.runs, bandit.arms))": "np.full((bandit.runs, bandit.arms), 0)"},
+    ),
+    Mistake(
+        "baseline_miscounted",
+        question="gradient",
+        title="the earlier rewards are divided by one too many",
+        hint="At the second step, how many rewards make up the baseline?",
+        probe=probes.learned("gradient"),
+        edit={"earned / t ": "earned / (t + 1) "},
+        within=1e-4,
+    ),
+    Mistake(
+        "policy_returned",
+        question="gradient",
+        title="the probabilities are returned",
+        hint="What does the docstring ask you to return?",
+        probe=probes.learned("gradient"),
+        edit={"return preferences": "return softmax(preferences)"},
+        within=1e-4,
     ),
     Mistake(
         "descent",

@@ -117,6 +117,19 @@ MISTAKES = [
         },
     ),
     Mistake(
+        "never_revised",
+        question="greedy",
+        title="the means stop changing after the opening round",
+        hint="If the arm that looked best starts to pay badly, will you notice?",
+        probe=probes.path("greedy"),
+        edit={
+            "means, counts, chosen": "means if counts.min() == 0 else means.copy(), counts, chosen"
+        },
+        restyled={
+            "global_numpy": {"np.argmax(S / N, axis=1)": "np.argmax(S, axis=1) if _ == 0 else A"}
+        },
+    ),
+    Mistake(
         "greedy_by_total",
         question="greedy",
         title="arms are ranked by their total reward",
@@ -234,6 +247,15 @@ MISTAKES = [
         within=probes.SHARES,
     ),
     Mistake(
+        "first_arm_unexplored",
+        question="epsilon_greedy",
+        title="exploring never picks arm 0",
+        hint="From which number are the arms counted?",
+        probe=probes.exploration,
+        edit={"rng.integers(": "rng.integers(1, "},
+        within=probes.SHARES,
+    ),
+    Mistake(
         "ucb_extra_pulls",
         question="ucb",
         title="there are more pulls than steps",
@@ -291,6 +313,22 @@ MISTAKES = [
         hint="Other books scale the bonus differently. Which constant does that job here?",
         probe=probes.path("ucb"),
         edit={"np.log(t)": "2 * np.log(t)"},
+    ),
+    Mistake(
+        "log_base_ten",
+        question="ucb",
+        title="the logarithm is to base 10",
+        hint="Which logarithm is written ln?",
+        probe=probes.path("ucb"),
+        edit={"np.log(": "np.log10("},
+    ),
+    Mistake(
+        "c_fixed",
+        question="ucb",
+        title="c is always 3",
+        hint="Which argument does your function never use?",
+        probe=probes.path("ucb"),
+        edit={"c * np.sqrt": "3 * np.sqrt"},
     ),
     Mistake(
         "c_unused",

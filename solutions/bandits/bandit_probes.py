@@ -19,7 +19,7 @@ from rlgrade_tools.arrays import FloatArray, IntArray
 Probe = Callable[[Student], object]
 
 NOISE = 2.0
-# How far two shares may differ: about five standard errors at the sample sizes here.
+# How far two shares may differ: over three standard errors at the sample sizes here.
 SHARES = 0.03
 
 _stream = np.random.RandomState(0)
@@ -48,8 +48,8 @@ def _shares(chosen: IntArray, arms: int) -> FloatArray:
 
 
 def best_of_values(code: Student) -> object:
-    script = np.dstack([[[1, 3, -4, 2], [-1, -3, -2, -5], [-2, 0.5, 6, 1]]] * 4)
-    return _play(code, "optimal", script)[1]
+    values = np.array([[1, 3, -4, 2], [-1, -3, -2, -5], [-2, 0, 6, 1]])
+    return _play(code, "optimal", np.dstack([values] * 4))[1]
 
 
 def one_update(code: Student) -> object:
@@ -213,10 +213,10 @@ def beliefs(code: Student) -> object:
 
 
 def second_pull(code: Student) -> object:
-    """How often Thompson sampling stays with its first arm, for a wide and a narrow prior."""
+    """How often Thompson sampling stays with its first arm, after good news and after bad."""
     stays = []
-    for paid, prior_mean, prior_sd in ((4.0, 0.0, 4.0), (6.0, 2.5, 0.5), (-2.0, -5.0, 2.0)):
-        script = _steady([paid, paid], 12_000, 2)
+    for paid, prior_mean, prior_sd in ((4.0, 0.0, 4.0), (6.0, 2.5, 0.5), (-5.5, -5.0, 2.0)):
+        script = _steady([paid, paid], 8000, 2)
         first, second = _play(code, "thompson", script, prior_mean, prior_sd)[1]
         stays.append((first == second).mean())
     return stays

@@ -169,10 +169,17 @@ def test_huge_rewards(student, rng, agent):
 
 
 @pytest.mark.points(1, question="epsilon_greedy")
-@pytest.mark.parametrize("epsilon", [0.0, 1.0])
-def test_extreme_epsilon(student, rng, epsilon):
-    """Follows the rule when epsilon is {epsilon}."""
-    case = Case(rng.normal(size=(80, 2)), steps=12, noise=1.0, epsilon=epsilon)
+def test_extreme_epsilon(student, rng):
+    """Follows the rule when epsilon is 0, and when it is 1."""
+    for epsilon in (0.0, 1.0):
+        case = Case(rng.normal(size=(80, 2)), steps=12, noise=1.0, epsilon=epsilon)
+        replay(student, "epsilon_greedy", case, rng)
+
+
+@pytest.mark.points(1, question="epsilon_greedy")
+def test_exploration_rate(student, rng):
+    """Explores at just the stated rate, over many runs."""
+    case = Case(rng.normal(size=(500, 4)), steps=36, noise=1.0, epsilon=rng.uniform(0.65, 0.75))
     replay(student, "epsilon_greedy", case, rng)
 
 

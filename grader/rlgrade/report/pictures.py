@@ -1,0 +1,77 @@
+"""Lays out a student's numbers beside the expected ones. The templates draw them."""
+
+import math
+from dataclasses import dataclass
+
+from rlgrade.results import Comparison
+
+WIDTH, HEIGHT = 640, 150
+MAX_LABELS = 20
+
+
+@dataclass(frozen=True)
+class Pair:
+    """One entry, with the heights of its two marks."""
+
+    index: int
+    given: float
+    expected: float
+    wrong: bool
+    x: float
+    given_y: float
+    expected_y: float
+    labelled: bool
+
+
+@dataclass(frozen=True)
+class Plot:
+    pairs: tuple[Pair, ...]
+    # The label and height of each grid line.
+    ticks: tuple[tuple[str, float], ...]
+
+
+@dataclass(frozen=True)
+class Cell:
+    given: str
+    expected: str
+    wrong: bool
+
+
+def plot(comparison: Comparison) -> Plot | None:
+    """A plot of a row of real numbers. Tables and choices, such as a policy, are better as cells."""
+    values = comparison.given + comparison.expected
+    if len(comparison.shape) != 1 or not all(abs(value) < 1e300 for value in values):
+        return None
+    low, high = min(values), max(values)
+    if low == high or all(float(value).is_integer() for value in values):
+        return None
+
+    def height(value: float) -> float:
+        return round(HEIGHT * ((high - value) / (high - low)), 1)
+
+    count = comparison.shape[0]
+    every = math.ceil(count / MAX_LABELS)
+    entries = zip(comparison.given, comparison.expected, comparison.wrong, strict=True)
+    pairs = tuple(
+        Pair(
+            i, a, b, wrong, round(WIDTH * (i + 0.5) / count, 1), height(a), height(b), not i % every
+        )
+        for i, (a, b, wrong) in enumerate(entries)
+    )
+    digits = _digits(low, high)
+    ticks = tuple((f"{y:.{digits}g}", height(y)) for y in (low, (low + high) / 2, high))
+    return Plot(pairs, ticks)
+
+
+def cells(comparison: Comparison) -> list[list[Cell]]:
+    flat = []
+    for a, b, wrong in zip(comparison.given, comparison.expected, comparison.wrong, strict=True):
+        digits = _digits(a, b) if wrong else 4
+        flat.append(Cell(f"{a:.{digits}g}", f"{b:.{digits}g}", wrong))
+    width = comparison.shape[-1]
+    return [flat[start : start + width] for start in range(0, len(flat), width)]
+
+
+def _digits(a: float, b: float) -> int:
+    """Enough digits that the two numbers differ as printed."""
+    return next((n for n in range(4, 17) if f"{a:.{n}g}" != f"{b:.{n}g}"), 4)

@@ -1,0 +1,41 @@
+"""An assignment's handout, and the files that it links to."""
+
+import re
+from collections.abc import Callable
+from pathlib import Path
+from urllib.parse import unquote
+
+from rlgrade.course import Assignment, read_text
+from rlgrade.errors import UserError
+
+HANDOUT = "README.md"
+HEADING = re.compile(r"^#+ (Written: )?`(\w+)` \(([\d.]+) points?\)", re.MULTILINE)
+# Code comes first, so that `table[key](x.y)` is not taken for a link.
+_LINK = re.compile(
+    r"(?s:```.*?```)|`[^`\n]*`|"
+    r"""(?P<opening>\]\(|<img\s[^>]*?src=["'])(?P<path>[\w./%-]+\.[A-Za-z]\w*)(?=[)#"']| ")"""
+)
+
+
+def relinked(assignment: Assignment, address: Callable[[Path], str]) -> str:
+    """Return the handout with `address(file)` in each link to a local file."""
+    handout = assignment.public / HANDOUT
+    shareable = (assignment.public, assignment.public.parent.parent / "docs")
+
+    def replace(link: re.Match[str]) -> str:
+        if not link["path"]:
+            return link[0]
+        path = (assignment.public / unquote(link["path"])).resolve()
+        if not any(map(path.is_relative_to, shareable)):
+            raise UserError(f"{handout} links to {path}, outside its own folder and docs/")
+        return link["opening"] + address(path)
+
+    return _LINK.sub(replace, read_text(handout))
+
+
+def place_in_release(assignment: Assignment, path: Path) -> str:
+    """Where a linked file lies in a student's folder."""
+    inside = path.is_relative_to(assignment.public)
+    return path.relative_to(
+        assignment.public if inside else assignment.public.parents[1]
+    ).as_posix()

@@ -1,0 +1,61 @@
+"""What students get. Only what is named here goes in."""
+
+import re
+import tempfile
+from pathlib import Path
+from urllib.parse import quote
+
+from rlgrade.author.generate import generated
+from rlgrade.course import SETTINGS, Assignment
+from rlgrade.errors import UserError
+from rlgrade.experiment import EXPERIMENT
+from rlgrade.judge.checks import PUBLIC_CHECKS
+from rlgrade.release.archive import read_folder, render
+from rlgrade.release.handout import HANDOUT, place_in_release, relinked
+from rlgrade.release.wheels import kit_wheel
+
+
+def support_files(assignment: Assignment) -> dict[str, bytes]:
+    """The handout, the stubs, the notebook, and all that they need to run."""
+    names = {SETTINGS, PUBLIC_CHECKS, EXPERIMENT, *assignment.provided, *generated(assignment)}
+    files = {name: (assignment.public / name).read_bytes() for name in sorted(names)}
+    _add_imported(files, assignment.public)
+
+    def add_linked(path: Path) -> str:
+        name = place_in_release(assignment, path)
+        files[name] = path.read_bytes()
+        return quote(name)
+
+    files[HANDOUT] = relinked(assignment, add_linked).encode()
+    wheel, data = kit_wheel()
+    return files | {f"kit/{wheel}": data, "requirements.txt": f"./kit/{wheel}\n".encode()}
+
+
+def student_files(assignment: Assignment) -> dict[str, bytes]:
+    """The contents of the folder in the students' zip."""
+    stubs = " and ".join(f"`{name}`" for name in assignment.settings.files)
+    start = render("START.md", assignment=assignment, files=stubs)
+    lab = _lab_runtime() if assignment.lab else {}
+    return {"START.md": start.encode()} | support_files(assignment) | lab
+
+
+def _add_imported(files: dict[str, bytes], folder: Path) -> None:
+    """Add the public modules that these import, as an experiment may import its figures."""
+    unread = [data for name, data in files.items() if name.endswith(".py")]
+    while unread:
+        for module in re.findall(rb"^\s*(?:from|import) (\w+)", unread.pop(), re.MULTILINE):
+            path = folder / f"{module.decode()}.py"
+            if path.name not in files and path.is_file():
+                files[path.name] = path.read_bytes()
+                unread.append(files[path.name])
+
+
+def _lab_runtime() -> dict[str, bytes]:
+    from rlgrade_tools.lab import LabError, bundle_runtime
+
+    with tempfile.TemporaryDirectory() as folder:
+        try:
+            bundle_runtime(Path(folder))
+        except LabError as error:
+            raise UserError(str(error)) from error
+        return read_folder(Path(folder))

@@ -1,0 +1,78 @@
+"""Wheels of the installed packages: the students' kit, and the whole grader without its course."""
+
+import base64
+import hashlib
+import re
+from collections.abc import Iterable
+from fnmatch import fnmatch
+from importlib import metadata, resources
+from pathlib import Path
+
+from rlgrade.release.archive import Files, read_folder, render, under, zipped
+
+PACKAGES = ("rlgrade", "rlgrade_envs", "rlgrade_tools")
+
+# What `check`, `run`, `lab`, plain pytest and the notebook need of the grader, by folder.
+KIT_MODULES = {
+    "": "cli course errors experiment modules notebook results seed",
+    "commands/": "_options check lab run",
+    "find/": "cells notebooks own",
+    "judge/": "checks expect plugin public replay scoring student",
+    "load/": "needs program split work",
+    "report/": "terminal",
+    "run/": "host local runner sandbox wire",
+}
+KIT_FILES = ("rlgrade_envs/*", "rlgrade_tools/*", "rlgrade/py.typed", "rlgrade/judge/checks.ini")
+KIT_LIBRARIES = "click cloudpickle gymnasium matplotlib msgspec numpy pillow pytest tqdm"
+
+
+def kit_wheel() -> tuple[str, bytes]:
+    """Return the file name and contents of the wheel that students install."""
+    allowed = [
+        f"rlgrade/{folder}{module}.py"
+        for folder, modules in KIT_MODULES.items()
+        for module in ("__init__", *modules.split())
+    ]
+    files = {
+        name: data
+        for name, data in _installed().items()
+        if any(fnmatch(name, pattern) for pattern in (*allowed, *KIT_FILES))
+    }
+    needs = [need for name, need in requirements().items() if name in KIT_LIBRARIES.split()]
+    return _wheel("rlgrade_student", files, needs)
+
+
+def grader_wheel() -> tuple[str, bytes]:
+    return _wheel("rlgrade", _installed(), requirements().values())
+
+
+def requirements() -> dict[str, str]:
+    """The grader's requirements without its extras, by the library's name."""
+    needs = [need for need in metadata.requires("rlgrade") or () if "extra ==" not in need]
+    return {re.split(r"[^\w.-]", need)[0]: need for need in needs}
+
+
+def _installed() -> dict[str, bytes]:
+    files: dict[str, bytes] = {}
+    for package in PACKAGES:
+        files |= under(package, read_folder(Path(str(resources.files(package)))))
+    return files
+
+
+def _wheel(name: str, code: Files, needs: Iterable[str]) -> tuple[str, bytes]:
+    ours = metadata.distribution("rlgrade")
+    # pip leaves an installed version alone, so other contents need another version.
+    digest = hashlib.sha256(repr(sorted(code.items())).encode()).hexdigest()
+    version = f"{ours.version.partition('+')[0]}+h{digest[:8]}"
+    values = {"name": name, "version": version, "needs": needs, "ours": ours}
+    info = f"{name}-{version}.dist-info"
+    files = dict(code)
+    for part in ("METADATA", "WHEEL", "entry_points.txt"):
+        files[f"{info}/{part}"] = render(f"wheel/{part}", **values).encode()
+    rows = [f"{path},sha256={_digest(data)},{len(data)}\n" for path, data in files.items()]
+    files[f"{info}/RECORD"] = "".join([*rows, f"{info}/RECORD,,\n"]).encode()
+    return f"{name}-{version}-py3-none-any.whl", zipped(files)
+
+
+def _digest(data: bytes) -> str:
+    return base64.urlsafe_b64encode(hashlib.sha256(data).digest()).rstrip(b"=").decode()

@@ -10,28 +10,23 @@ def apply_edit(
     files: Mapping[str, str], edit: Mapping[str, str], question: str, where: str
 ) -> dict[str, str]:
     """Return the files with each old text replaced. `where` names the edit in an error."""
-    edited = dict(files)
+    pieces = {name: _around(text, question) for name, text in files.items()}
     for old, new in edit.items():
-        spans = [(name, *span) for name in edited if (span := _span(edited[name], question))]
-        places = [(name, a, b) for name, a, b in spans if old in edited[name][a:b]]
-        places = places or [(name, 0, len(text)) for name, text in edited.items() if old in text]
-        count = sum(edited[name][a:b].count(old) for name, a, b in places)
+        inside = [(each, 1) for each in pieces.values() if old in each[1]]
+        places = inside or [(each, i) for each in pieces.values() for i in (0, 2) if old in each[i]]
+        count = sum(each[i].count(old) for each, i in places)
         if count != 1:
             raise UserError(f"{where}: {old!r} occurs {count} times, and must occur once")
-        name, a, _ = places[0]
-        edited[name] = edited[name][:a] + edited[name][a:].replace(old, new, 1)
-    return edited
+        each, i = places[0]
+        each[i] = each[i].replace(old, new)
+    return {name: "".join(each) for name, each in pieces.items()}
 
 
-def _span(text: str, name: str) -> tuple[int, int] | None:
-    """Where the last top-level definition of `name` starts and ends."""
-    try:
-        body = ast.parse(text).body
-    except SyntaxError:
-        return None  # Halfway through an edit of several parts.
-    lines = text.split("\n")
-    for node in reversed(body):
+def _around(text: str, name: str) -> list[str]:
+    """Return the text before, of and after the last top-level definition of `name`."""
+    lines = text.splitlines(keepends=True)
+    for node in reversed(ast.parse(text).body):
         if isinstance(node, ast.FunctionDef | ast.ClassDef) and node.name == name:
-            before, through = lines[: node.lineno - 1], lines[: node.end_lineno]
-            return len("\n".join(before)), len("\n".join(through)) + 1
-    return None
+            first, last = node.lineno - 1, node.end_lineno
+            return ["".join(part) for part in (lines[:first], lines[first:last], lines[last:])]
+    return [text, "", ""]

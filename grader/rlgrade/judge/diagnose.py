@@ -36,10 +36,14 @@ def read_mistakes(assignment: Assignment) -> list[Mistake]:
 
 class Doctor:
     def __init__(
-        self, assignment: Assignment, open_runner: Callable[[Mapping[str, str]], RemoteRunner]
+        self,
+        assignment: Assignment,
+        reference: Runner,
+        open_runner: Callable[[Mapping[str, str]], RemoteRunner],
     ) -> None:
         self.mistakes = read_mistakes(assignment)
         self._assignment = assignment
+        self._reference = reference
         self._open_runner = open_runner
         self._symptoms: dict[int, Any] = {}
         self._healthy: dict[object, Any] = {}
@@ -64,8 +68,7 @@ class Doctor:
         if index not in self._symptoms:
             mistake, reference = self.mistakes[index], self._assignment.reference
             if mistake.probe not in self._healthy:
-                with self._open_runner(reference) as runner:
-                    self._healthy[mistake.probe] = self._observe(mistake, runner)
+                self._healthy[mistake.probe] = self._observe(mistake, self._reference)
             where = f"the mistake {mistake.name}"
             files = apply_edit(reference, mistake.edit, mistake.question, where)
             with self._open_runner(files) as runner:

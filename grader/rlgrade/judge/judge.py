@@ -12,6 +12,7 @@ from rlgrade.judge.diagnose import Doctor
 from rlgrade.judge.job import Job
 from rlgrade.judge.scoring import run_checks
 from rlgrade.load.program import Plan
+from rlgrade.load.reach import Reach
 from rlgrade.results import CheckResult, QuestionResult, Reason, Result, Status
 from rlgrade.run.launch import Launcher
 from rlgrade.run.remote import RemoteRunner, RunnerFault
@@ -33,7 +34,8 @@ class Judge:
         self._suite = suite
         self._launcher = launcher
         self._plan = Plan(assignment.definitions)
-        self._doctor = Doctor(assignment, self._open_own)
+        self._reference = self._open_own(assignment.reference)
+        self._doctor = Doctor(assignment, self._reference, self._open_own)
         self._seed: str | None = None
         self._on_reference: dict[Check, BaseException | None] = {}
         ship_by_value(assignment.secret, assignment.public / PUBLIC_CHECKS)
@@ -84,6 +86,7 @@ class Judge:
         """Give a failed question its second chance, or else its diagnosis."""
         missed = [check for check, result in results.items() if not result.passed]
         helpers = self._assignment.helpers(name) & failed if missed else set()
+        helpers = helpers and helpers & _reach(job, name)
         mistake = None
         if helpers:
             # No diagnosis: it could name the helper's bug, or carry out news of the reference.
@@ -103,8 +106,7 @@ class Judge:
         if isinstance(error, RunnerFault):
             raise error
         if check not in self._on_reference:
-            with self._open_own(self._assignment.reference) as runner:
-                self._on_reference[check] = self._suite.run(check, runner)
+            self._on_reference[check] = self._suite.run(check, self._reference)
         if (cause := self._on_reference[check]) is not None:
             raise BrokenCheck(
                 f"the reference fails the check {check.id}: {type(cause).__name__}: {cause}"
@@ -127,6 +129,13 @@ class Judge:
 
     def _open_own(self, files: Mapping[str, str]) -> RemoteRunner:
         return self._open({name: text.encode() for name, text in files.items()}, self._plan)
+
+
+def _reach(job: Job, question: str) -> set[str]:
+    try:
+        return Reach(job.files).names_from(question)
+    except (RecursionError, MemoryError):
+        return set()  # Nested too deeply to parse, and so to run.
 
 
 def _puzzling(results: Collection[CheckResult]) -> bool:

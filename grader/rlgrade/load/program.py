@@ -63,6 +63,8 @@ class Program(MetaPathFinder, Loader):
         for file in self._plan.wanted:
             if (self.folder / file).is_file():
                 importlib.import_module(Path(file).stem)
+        # What a function imports later is part of that call.
+        self._announce = lambda file, line: None
 
     def names(self) -> dict[str, Any]:
         """Everything at the top level of the stubs. A name's own file has the last word."""
@@ -128,7 +130,7 @@ class Program(MetaPathFinder, Loader):
         with warnings.catch_warnings(action="ignore"):
             nodes, errors = split(lines)
             for node in self._borrow(file, _without_leftover_stubs(nodes)):
-                if _is_inert(node):
+                if is_inert(node):
                     continue
                 # Annotations stay unevaluated, so that an import which only they use may fail.
                 flags = __future__.annotations.compiler_flag
@@ -191,7 +193,7 @@ def _line_of(error: BaseException, code: CodeType, node: ast.stmt) -> int:
     return trace.tb_lineno if trace else node.lineno
 
 
-def _is_inert(node: ast.stmt) -> bool:
+def is_inert(node: ast.stmt) -> bool:
     match node:
         case ast.Pass() | ast.Expr(value=ast.Constant()) | ast.ImportFrom(module="__future__"):
             return True
@@ -206,7 +208,7 @@ def is_stub(node: ast.stmt) -> bool:
         case ast.ClassDef(body=body):
             return any(map(is_stub, body))
         case ast.FunctionDef(body=[*before, ast.Raise(exc=ast.Call(func=ast.Name(id=error)))]):
-            return error == "NotImplementedError" and all(map(_is_inert, before))
+            return error == "NotImplementedError" and all(map(is_inert, before))
     return False
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 import click
 
-from rlgrade.results import CheckResult, Note, QuestionResult, Result
+from rlgrade.results import CheckResult, Note, QuestionResult, Reason, Result
 
 
 def printable(text: str) -> str:
@@ -20,10 +20,11 @@ def note_text(note: Note) -> str:
 
 def helper_remark(question: QuestionResult) -> str:
     """Explain what the failure of other questions meant for this one."""
-    helpers = " and ".join(question.failed_helpers)
+    helpers = " and ".join(", ".join(question.failed_helpers).rsplit(", ", 1))
+    unwritten = all(check.reason == Reason.UNFINISHED for check in question.checks)
     if any(check.helped for check in question.checks):
         return f"One bug costs once: checks marked * passed with our {helpers} in place of yours."
-    if helpers and not question.passed:
+    if helpers and not question.passed and not unwritten:
         return f"This may use {helpers}, which failed too. Mend that first."
     return ""
 

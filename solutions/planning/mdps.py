@@ -136,6 +136,11 @@ def slow(rng: Generator) -> MDP:
     return loops(rng.uniform(0.9, 1.1) * np.array([[1, -1], [0.5, -1]]), 0.997, 1e-3)
 
 
+def free_exit(gamma: float) -> MDP:
+    """State 1 can end the episode for nothing, or for a price. At the end all actions tie."""
+    return mdp([[1, 2], [0, -1], [0, 0]], moves([[2, 2]] * 3), gamma, 1e-3)
+
+
 def tied(rng: Generator) -> MDP:
     """Several best actions in every state, and more actions than states."""
     base = dense(rng, 3, 2)

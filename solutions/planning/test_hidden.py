@@ -161,3 +161,4 @@ def test_solver_slow(student, cases, name):
 def test_value_iteration_ties(student, cases):
     """Picks one best action where several tie."""
     solves(student.value_iteration, cases.tied)
+    solves(student.value_iteration, mdps.free_exit(0.9))

@@ -55,8 +55,8 @@ def test_an_iteration_reports_the_games_that_were_played(session):
     lengths = [len(game) for game in batch["games"]]
     assert len(lengths) == 5
     assert batch["steps"] == sum(lengths)
-    ((mean, worst, _, _, best),) = batch["model"]["curve"]
-    assert (mean, worst, best) == (np.mean(lengths), min(lengths), max(lengths))
+    spread = np.quantile(lengths, [0, 0.25, 0.75, 1])
+    assert np.allclose(batch["model"]["curve"], [[np.mean(lengths), *spread]])
     assert session.describe(batch["model"]["file"]) == batch["model"] | {"file": ANY}
     assert batch["model"]["settings"] == SETTINGS
 

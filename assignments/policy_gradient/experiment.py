@@ -1,5 +1,6 @@
 """Trains your agent on 20 seeds, tests each network on fresh games, and compares discounts."""
 
+import copy
 import time
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,8 +11,8 @@ from tqdm import tqdm
 
 from rlgrade_tools import model_file, plots
 from rlgrade_tools.arrays import FloatArray
-from rlgrade_tools.cartpole import greedy_steps, make_envs, make_policy
-from rlgrade_tools.network import Adam
+from rlgrade_tools.cartpole import BatchRecorder, greedy_steps, make_envs, make_policy
+from rlgrade_tools.network import Adam, Network
 
 HIDDEN = [32]
 GAMES = 64
@@ -46,9 +47,21 @@ def train(student: Any, seed: int, gamma: float, iterations: int, stop_early: bo
     optimizer = Adam(network, LEARNING_RATE)
     envs = make_envs(GAMES, MAX_STEPS, seed)
     curve: list[float] = []
-    while len(curve) < iterations and not (stop_early and MAX_STEPS in curve):
+    for _ in range(iterations):
+        before = copy.deepcopy(optimizer)
         curve.append(float(np.mean(student.train(network, optimizer, envs, rng, 1, gamma))))
+        if stop_early and curve[-1] == MAX_STEPS:
+            # Keep the network that played this batch, not the one after its update.
+            optimizer = before
+            break
     return Run(optimizer, np.array(curve), time.process_time() - began)
+
+
+def sampled_steps(student: Any, network: Network, seed: int) -> float:
+    """Return the policy's mean steps in fresh games, as the environment counts them."""
+    envs = BatchRecorder(make_envs(TEST_GAMES, MAX_STEPS, seed))
+    student.play_games(network, envs, np.random.default_rng([seed, 1]))
+    return float(envs.lengths().mean())
 
 
 def draw_learning(runs: list[Run], study: dict[float, list[FloatArray]], path: Path) -> None:
@@ -96,10 +109,10 @@ def draw_policy(student: Any, trained: Run, path: Path) -> None:
 def run(student: Any, out: Path) -> dict[str, Any]:
     seeds = tqdm(range(SEEDS), desc="seeds")
     runs = [train(student, seed, GAMMA, MAX_ITERATIONS, stop_early=True) for seed in seeds]
-    tests = [
-        float(greedy_steps(each.optimizer.network, TEST_GAMES, SEEDS + seed).mean())
-        for seed, each in enumerate(runs)
-    ]
+    # Each network is tested on starts that no training run has seen.
+    fresh = [(each.optimizer.network, SEEDS + seed) for seed, each in enumerate(runs)]
+    tests = [sampled_steps(student, network, seed) for network, seed in fresh]
+    greedy = [float(greedy_steps(network, TEST_GAMES, seed).mean()) for network, seed in fresh]
     study = {
         gamma: [
             train(student, seed, gamma, STUDY_ITERATIONS, stop_early=False).curve
@@ -114,6 +127,7 @@ def run(student: Any, out: Path) -> dict[str, Any]:
     print(f"{solved} of {SEEDS} seeds average {SOLVED} steps or more in {TEST_GAMES} fresh games.")
     return {
         "test_mean_steps": tests,
+        "greedy_mean_steps": greedy,
         "iterations": [len(each.curve) for each in runs],
         "cpu_seconds": [round(each.seconds, 2) for each in runs],
         "steps_by_discount": {str(gamma): float(np.mean(study[gamma], 0)[-1]) for gamma in study},

@@ -76,7 +76,7 @@ def play_games(network: Network, envs: Envs, rng: np.random.Generator) -> list[G
     step. Its copy then starts again by itself: it still needs a legal action, but what it does
     belongs to no game. Stop when every game has ended, however long that takes.
     """
-    # TODO: about 13 lines.
+    # TODO: about 14 lines.
     raise NotImplementedError("play_games")
 
 

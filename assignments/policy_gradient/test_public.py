@@ -2,12 +2,12 @@
 
 import numpy as np
 import pytest
-from practice import NotingAdam, ScriptedEnvs, linear_network
 
 from rlgrade.judge.expect import expect, expect_close, frozen, indices, numbers, parts
 from rlgrade.judge.replay import Chances, expect_actions
 from rlgrade_tools.cartpole import Game
 from rlgrade_tools.network import Network
+from rlgrade_tools.scripted import NotingAdam, ScriptedEnvs, linear_network
 
 WITHIN = 1e-4
 ROWS = ("row", "action")

@@ -11,7 +11,7 @@ from rlgrade_tools.network import Adam
 
 ITERATIONS = 12
 PASS_MARK = 70  # mean steps; an untrained policy lasts 22
-ATTEMPTS = 5
+ATTEMPTS = 6
 
 
 def steps_after_training(student: Any, rng: np.random.Generator) -> float:

@@ -87,11 +87,7 @@ MISTAKES = [
         title="the games are played with the likeliest action",
         hint="REINFORCE learns from the actions that the policy draws by chance.",
         probe=probes.variety,
-        edit={
-            "sample_actions(action_probabilities(network, current), rng)": (
-                "network.forward(current).argmax(axis=1)"
-            )
-        },
+        edit={"sample_actions(": "np.argmax(", "[playing]), rng)": "[playing]), axis=1)"},
         restyled={
             "loops": {
                 "sample_actions(action_probabilities(network, obs), rng)": (

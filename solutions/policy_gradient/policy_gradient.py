@@ -102,7 +102,8 @@ def play_games(network: Network, envs: Envs, rng: np.random.Generator) -> list[G
     lengths = np.zeros(envs.num_envs, dtype=int)
     history = []
     while playing.any():
-        pushes = sample_actions(action_probabilities(network, current), rng)
+        pushes = np.zeros(envs.num_envs, dtype=int)
+        pushes[playing] = sample_actions(action_probabilities(network, current[playing]), rng)
         after, paid, terminated, truncated, _ = envs.step(pushes)
         history.append((current, pushes, paid))
         lengths += playing

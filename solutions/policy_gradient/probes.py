@@ -3,11 +3,11 @@
 from typing import Any
 
 import numpy as np
-from practice import NeverStops, NotingAdam, ScriptedEnvs, linear_network
 
 from rlgrade.judge.student import CallFailed, Student
 from rlgrade_tools.arrays import FloatArray
 from rlgrade_tools.cartpole import BatchRecorder, Game, make_envs
+from rlgrade_tools.scripted import NeverStops, NotingAdam, ScriptedEnvs, linear_network
 
 PROBABILITIES = np.array([[0.2, 0.5, 0.3], [0.6, 0.1, 0.3], [0.25, 0.35, 0.4]])
 ACTIONS = np.array([1, 2, 0])

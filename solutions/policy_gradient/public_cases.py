@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 from policy_gradient import reinforce_update
-from practice import NotingAdam
 
 from rlgrade_tools.cartpole import Game
 from rlgrade_tools.network import Network, parameter_count
+from rlgrade_tools.scripted import NotingAdam
 
 
 def public_cases() -> dict[str, Any]:

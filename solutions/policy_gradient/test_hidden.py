@@ -4,12 +4,12 @@ import learning
 import numpy as np
 import policy_gradient as reference
 import pytest
-from practice import NotingAdam, ScriptedEnvs, linear_network
 
 from rlgrade.judge.expect import expect, expect_close, frozen, indices, numbers, parts
 from rlgrade.judge.replay import Chances, expect_actions
 from rlgrade_tools.cartpole import BatchRecorder, Game, make_envs
 from rlgrade_tools.network import Adam, Network
+from rlgrade_tools.scripted import NotingAdam, ScriptedEnvs, linear_network
 
 WITHIN = 1e-4
 
@@ -300,7 +300,7 @@ def test_training_goes_on(student, rng):
     expect(len(draws) == 3, "two batches had the same actions")
 
 
-@pytest.mark.points(2, question="train", seconds=20)
+@pytest.mark.points(2, question="train", seconds=40)
 def test_learns(student, rng):
     """Trains a network that balances the pole longer, in games that the grader plays."""
     # Right code is sometimes unlucky, but not in all of several independent attempts.

@@ -31,7 +31,8 @@ def make_envs(games: int, max_steps: int = 500, seed: int | None = None) -> Envs
 
 def make_policy(hidden: Sequence[int], rng: np.random.Generator) -> Network:
     """Return a network from observations to logits, whose first policy is nearly a fair coin."""
-    return Network([4, *hidden, 2], rng, activation="tanh", output_scale=0.01)
+    # ReLU, because tanh and ELU are slow in a browser.
+    return Network([4, *hidden, 2], rng, activation="relu", output_scale=0.01)
 
 
 class BatchRecorder(VectorWrapper):

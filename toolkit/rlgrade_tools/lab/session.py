@@ -82,10 +82,11 @@ class Session:
         if optimizer.steps == updates:
             raise Refusal("train never called step on the optimizer that it was given.")
         lengths = envs.lengths()
-        row = [lengths.mean(), *np.quantile(lengths, QUANTILES)]
+        # The same as np.quantile, whose first call spends long on imports in a browser.
+        spread = np.interp(QUANTILES, np.linspace(0, 1, len(lengths)), np.sort(lengths))
         extras = {
             **model.extras,
-            "lab_curve": np.vstack([_curve(model), row]),
+            "lab_curve": np.vstack([_curve(model), [lengths.mean(), *spread]]),
             "lab_settings": np.array([settings[name] for name in SETTINGS], dtype=float),
         }
         return {
@@ -124,13 +125,13 @@ class Trial:
 
     def __init__(self, network: Network, choose: Callable[[Network, Any], int], seed: int) -> None:
         self._network, self._choose = network, choose
-        self._env = CartPoleEnv()
+        self._env: Any = CartPoleEnv()
         self._env.reset(seed=seed)
         self._steps = 0
 
     def step(self, push: int) -> Reply:
         """Return the cart's pose after one more step, and why the game ended if it did."""
-        self._env.state = np.asarray(self._env.state) + np.array([0, 0, 0, push * PUSH])
+        self._env.state = self._env.state + np.array([0, 0, 0, push * PUSH])
         action = self._choose(self._network, self._env.state[None].astype(np.float32))
         observation, _, terminated, _, _ = self._env.step(action)
         position, _, angle, _ = observation.tolist()

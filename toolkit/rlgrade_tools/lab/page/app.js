@@ -37,7 +37,7 @@ async function perform(name, work) {
     await work();
   } catch (error) {
     report(error);
-    if (name !== "files") say("Stopped. The model is as it was after its last whole iteration.");
+    say(name === "train" ? "Stopped. The model is as it was after its last whole iteration." : "");
   } finally {
     clearTimeout(stopping);
     activity = stopping = null;
@@ -61,12 +61,17 @@ function showCurve(planned) {
   view.showFigure("mean", current?.curve.at(-1)?.[0]);
 }
 
+function markSettings() {
+  fields.read(fields.trainingRules(current?.hidden ?? []), { focus: false });
+}
+
 function select(name) {
   current = models.find((model) => model.name === name) ?? null;
   sessionStorage.setItem("model", name);
   for (const id of Object.keys(fields.trainingRules([]))) {
     byId(id).value = current?.settings[id] ?? byId(id).value;
   }
+  markSettings();
   byId("stage-title").textContent = current?.name ?? "No model";
   byId("progress").value = 0;
   view.showFigure("speed");
@@ -181,7 +186,7 @@ byId("settings").onsubmit = (event) => {
   byId("train").focus();
   perform("train", () => train(settings));
 };
-byId("numbers").onchange = () => fields.read(fields.trainingRules(current?.hidden ?? []), { focus: false });
+byId("numbers").onchange = markSettings;
 
 byId("test").onclick = () => (activity === "test" ? stop() : perform("test", test));
 byId("push-left").onclick = () => (push = -1);

@@ -41,7 +41,7 @@ export function showProblem({ title, message, places = [], lines = [], line }) {
 
 function summary({ hidden, curve }) {
   const layers = hidden.length ? `${hidden.join(", ")} units` : "no hidden layer";
-  if (!curve.length) return `${layers} · untrained`;
+  if (!curve.length) return `${layers} · not trained here yet`;
   return `${layers} · ${count(curve.length, "iteration")} · ${count(Math.round(curve.at(-1)[0]), "step")}`;
 }
 

@@ -1,4 +1,4 @@
-"""Stand-ins that make your code easy to follow. The checks use them, and you may too."""
+"""Stand-ins that make policy-gradient code easy to follow. The checks use them, and you may too."""
 
 from collections.abc import Collection, Sequence
 from typing import Any
@@ -55,7 +55,7 @@ class ScriptedEnvs(VectorEnv[Any, Any, Any]):
         observations = np.array([self.observe(batch, step) for step in range(len(taken))])
         rewards = np.array([self.reward(step) for step in range(len(taken))])
         return [
-            Game(*(column[:length, copy] for column in (observations, taken, rewards)))
+            Game(observations[:length, copy], taken[:length, copy], rewards[:length, copy])
             for copy, length in enumerate(self.lengths(batch))
         ]
 

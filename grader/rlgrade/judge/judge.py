@@ -33,7 +33,7 @@ class Judge:
         self._assignment = assignment
         self._suite = suite
         self._launcher = launcher
-        self._plan = Plan(assignment.definitions)
+        self._plan = Plan(assignment.definitions, assignment.settings.provided)
         self._reference = self._open_own(assignment.reference)
         self._doctor = Doctor(assignment, self._reference, self._open_own)
         self._seed: str | None = None

@@ -30,6 +30,8 @@ class Plan:
 
     # Each stub file, and the names that the checks will ask it for.
     wanted: Mapping[str, Sequence[str]]
+    # The course's own modules, which are imported whole.
+    provided: Sequence[str] = ()
     # Statements that killed an earlier attempt: what they did, by file and line.
     avoid: Mapping[tuple[str, int], str] = field(default_factory=dict)
     # Questions to replace, and for each stub file that holds one, code that defines them.
@@ -87,9 +89,10 @@ class Program(MetaPathFinder, Loader):
         if path is not None and fullname.rpartition(".")[0] not in self._modules:
             return None
         spec = PathFinder.find_spec(fullname, path or [str(self.folder)])
-        if spec is None or not (spec.origin or "").endswith(".py"):
+        if spec is None or spec.origin is None or not spec.origin.endswith(".py"):
             return None
-        spec.loader = self
+        if Path(spec.origin) not in [self.folder / file for file in self._plan.provided]:
+            spec.loader = self
         return spec
 
     def exec_module(self, module: ModuleType) -> None:

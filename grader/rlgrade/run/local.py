@@ -9,6 +9,7 @@ from pathlib import Path
 
 from rlgrade.course import Assignment
 from rlgrade.errors import CallFailed, UserError
+from rlgrade.find.own import code_folder
 from rlgrade.load.program import Plan, Program
 from rlgrade.results import Note, Reason
 from rlgrade.run.host import Console, Host, seed_everything
@@ -26,7 +27,7 @@ def load_folder(assignment: Assignment, folder: Path, console: Console | None = 
     timer = Timer()
     program = Program(
         folder,
-        Plan(wanted),
+        Plan(wanted, assignment.settings.provided),
         console.overrides if console else None,
         lambda file, line: timer.allow(LOAD_SECONDS),
     )
@@ -83,7 +84,7 @@ class LocalRunner:
     def for_folder(cls, assignment: Assignment) -> "LocalRunner":
         console = Console(PRINTS_PER_CHECK)
         seed_everything(0)
-        program = load_folder(assignment, assignment.public, console)
+        program = load_folder(assignment, code_folder(assignment), console)
         host = Host(program.names, program.owns)
         runner = cls(host, console)
         runner.notes = program.notes

@@ -5,25 +5,61 @@ import click
 
 from rlgrade.commands import _options
 
+FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+
 
 @click.command("grade")
 @click.argument("name")
 @click.argument("submissions", type=click.Path(exists=True, path_type=Path))
 @_options.out
+@click.option("--roster", type=FILE, help="The class list as CSV, such as your LMS's gradebook.")
+@click.option("--policy", type=FILE, help="A TOML file with the deadline and the late rule.")
+@click.option(
+    "--marks", type=FILE, multiple=True, help="A CSV of written marks, comments and overrides."
+)
+@click.option("--extensions", type=FILE, multiple=True, help="A CSV of students' extensions.")
+@click.option("--forget", is_flag=True, help="Do not reuse those four files from the last run.")
+@click.option("--again", is_flag=True, help="Run every submission, even if nothing has changed.")
 @_options.jobs
 @click.option("--unconfined", is_flag=True, help="Let student code reach your files and network.")
 @_options.course
 def command(
-    name: str, submissions: Path, out: Path, jobs: int | None, unconfined: bool, course: Path | None
+    name: str,
+    submissions: Path,
+    out: Path,
+    roster: Path | None,
+    policy: Path | None,
+    marks: tuple[Path, ...],
+    extensions: tuple[Path, ...],
+    forget: bool,
+    again: bool,
+    jobs: int | None,
+    unconfined: bool,
+    course: Path | None,
 ) -> None:
-    """Grade a class."""
+    """Grade a class.
+
+    SUBMISSIONS is the download of Canvas, Moodle, Blackboard or Gradescope, nbgrader's
+    submitted/, or a folder or zip with a file, folder or zip for each student. Run it again
+    after any change: only what changed is graded anew.
+    """
     from rlgrade.course import Course
     from rlgrade.grading import grade_class, sandbox_for
-    from rlgrade.results import Status
+    from rlgrade.judge.pool import Pool
+    from rlgrade.report.closing import closing_text
 
     assignment = Course.find(course).assignment(name)
-    sandbox = sandbox_for(assignment, submissions, out, confined=not unconfined)
-    results = grade_class(assignment, submissions, out, sandbox, jobs)
-    for result in results:
-        click.echo(f"{result.student} {result.total:g} {result.status} {result.detail}")
-    sys.exit(any(result.status == Status.FAULT for result in results))
+    inputs = {
+        "roster": [roster] if roster else [],
+        "policy": [policy] if policy else [],
+        "marks": list(marks),
+        "extensions": list(extensions),
+    }
+    private = [path for paths in inputs.values() for path in paths]
+    sandbox = sandbox_for(assignment, submissions, out, *private, confined=not unconfined)
+    with Pool(assignment, sandbox, jobs) as pool:
+        outcome = grade_class(
+            assignment, submissions, out, pool, inputs, again=again, forget=forget
+        )
+    click.echo(closing_text(outcome))
+    sys.exit(1 if outcome.faulty else 0)

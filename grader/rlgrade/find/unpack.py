@@ -1,37 +1,65 @@
-"""Reads what one student handed in into memory. Nothing is ever extracted to disk."""
+"""Reads what one student handed in into memory. No archive is ever extracted to disk."""
 
-import io
-import stat
-import zipfile
-import zlib
-from collections.abc import Callable, Iterable
-from functools import partial
-from pathlib import Path, PurePosixPath
-from typing import IO
+import contextlib
+import errno
+from collections.abc import Iterable
+from pathlib import Path
 
 from rlgrade.errors import Ungradable
+from rlgrade.find.choose import DATA_SUFFIXES
+from rlgrade.find.entries import READ_ERRORS, Entry, archive_entries, disk_entry
 from rlgrade.results import Status
 
 MAX_FILES = 5000
 MAX_BYTES = 200 * 2**20
+MAX_ARCHIVES = 20
 MAX_ARCHIVE_DEPTH = 3
-CLUTTER = {"__MACOSX", "__pycache__", "venv", "site-packages", "Thumbs.db", "desktop.ini"}
+# Any other file can be neither code nor its data, and a glimpse tells whether it is empty.
+READ_WHOLE = (*DATA_SUFFIXES, ".ipynb")
+GLIMPSE = 64
 
-
-def is_clutter(name: str) -> bool:
-    return name.startswith(".") or name in CLUTTER
+LITTER = {"__MACOSX", "__pycache__", "Thumbs.db", "desktop.ini"}
+INSTALLED = {"site-packages", "node_modules", "lab-runtime"}
+ENVIRONMENT_MARKS = {"pyvenv.cfg", "conda-meta"}
+ENVIRONMENT_PARTS = {
+    *("bin", "lib", "lib64", "include", "share", "etc", "man", "ssl"),
+    *("scripts", "library", "dlls", "conda-meta"),
+}
 
 
 def read_files(paths: Iterable[Path]) -> dict[str, bytes]:
-    """Return every file in these files, folders and zips, by its path."""
+    """Return every file in these files, folders and archives, by its path."""
+    return read_entries(map(disk_entry, paths))
+
+
+def read_entries(entries: Iterable[Entry]) -> dict[str, bytes]:
     reader = _Reader()
     try:
-        for path in paths:
-            reader.add_path(path, path.name)
-    except (OSError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError) as error:
-        # RuntimeError is how zipfile reports a password or an unknown compression.
-        raise Ungradable(Status.UNREADABLE, f"{reader.current} cannot be read: {error}") from error
+        for entry in entries:
+            reader.add(entry, entry.name, depth=0)
+    except READ_ERRORS as error:
+        if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+            raise
+        # Without the path, which would tell the student about the instructor's machine.
+        cause = getattr(error, "strerror", None) or error
+        raise Ungradable(Status.UNREADABLE, f"{reader.current} cannot be read: {cause}") from error
     return reader.files
+
+
+def own_entries(entries: list[Entry]) -> list[Entry]:
+    """Leave out what came along in a student's folder: litter, environments and the kit."""
+    names = {entry.name for entry in entries}
+    # By its parts, since some make the environment in the folder that they work in.
+    environment = ENVIRONMENT_PARTS if names & ENVIRONMENT_MARKS else set()
+
+    def came_along(entry: Entry) -> bool:
+        if entry.name.startswith(".") or entry.name.lower() in environment:
+            return True
+        if entry.name in ("rlgrade", "rlgrade_envs", "rlgrade_tools"):
+            return any(child.name == "__init__.py" for child in entry.children())
+        return entry.name in LITTER or entry.name in INSTALLED
+
+    return [entry for entry in entries if entry.kind == "escape" or not came_along(entry)]
 
 
 class _Reader:
@@ -39,47 +67,41 @@ class _Reader:
         self.files: dict[str, bytes] = {}
         self.current = ""
         self._entries = 0
+        self._archives = 0
         self._bytes = 0
 
-    def add_path(self, path: Path, name: str) -> None:
-        self._count(name)
-        if path.is_symlink() or not (path.is_dir() or path.is_file()):
-            raise Ungradable(Status.REFUSED, f"{name} is a link or a device, not a file")
-        if path.is_file():
-            self._add_file(name, lambda: path.open("rb"), depth=0)
-            return
-        for child in sorted(path.iterdir()):
-            if not is_clutter(child.name):
-                self.add_path(child, f"{name}/{child.name}")
-
-    def _add_file(self, name: str, open_file: Callable[[], IO[bytes]], depth: int) -> None:
-        with open_file() as file:
-            data = file.read(MAX_BYTES - self._bytes + 1)
-        self._bytes += len(data)
-        if self._bytes > MAX_BYTES:
-            raise Ungradable(Status.REFUSED, f"it holds more than {MAX_BYTES >> 20} MB")
-        if name.lower().endswith(".zip") and data:
-            self._add_archive(name, data, depth + 1)
-        else:
-            self.files[name] = data
-
-    def _add_archive(self, name: str, data: bytes, depth: int) -> None:
-        if depth > MAX_ARCHIVE_DEPTH:
-            raise Ungradable(Status.REFUSED, f"it nests more than {MAX_ARCHIVE_DEPTH} zips")
-        with zipfile.ZipFile(io.BytesIO(data)) as archive:
-            for member in archive.infolist():
-                inner = PurePosixPath(member.filename.replace("\\", "/"))
-                if inner.is_absolute() or ".." in inner.parts:
-                    raise Ungradable(Status.REFUSED, f"{name} holds {inner}, outside its folder")
-                if member.is_dir() or any(map(is_clutter, inner.parts)):
-                    continue
-                self._count(f"{name}/{inner}")
-                if stat.S_ISLNK(member.external_attr >> 16):
-                    raise Ungradable(Status.REFUSED, f"{name} holds the link {inner}")
-                self._add_file(f"{name}/{inner}", partial(archive.open, member), depth)
-
-    def _count(self, name: str) -> None:
+    def add(self, entry: Entry, name: str, depth: int) -> None:
         self.current = name
         self._entries += 1
-        if self._entries > MAX_FILES:
-            raise Ungradable(Status.REFUSED, f"it holds more than {MAX_FILES} files")
+        _refuse_if(self._entries > MAX_FILES, f"it holds more than {MAX_FILES} files")
+        _refuse_if(entry.kind == "link", f"{name} is a link or a device, not a file")
+        _refuse_if(entry.kind == "escape", f"{name} leads outside its folder")
+        if entry.kind == "folder":
+            self._add_all(entry.children(), name, depth)
+        elif entry.is_archive and entry.text(1):
+            self._archives += 1
+            _refuse_if(self._archives > MAX_ARCHIVES, f"it holds more than {MAX_ARCHIVES} archives")
+            _refuse_if(depth == MAX_ARCHIVE_DEPTH, f"it nests more than {depth} archives")
+            with contextlib.ExitStack() as stack:
+                self._add_all(archive_entries(entry, stack), name, depth + 1)
+        else:
+            self._add_file(entry, name)
+
+    def _add_all(self, entries: list[Entry], parent: str, depth: int) -> None:
+        for entry in own_entries(entries):
+            self.add(entry, f"{parent}/{entry.name}", depth)
+
+    def _add_file(self, entry: Entry, name: str) -> None:
+        whole = name.lower().endswith(READ_WHOLE)
+        with entry.open() as file:
+            data = file.read(MAX_BYTES - self._bytes + 1 if whole else GLIMPSE)
+        self._bytes += len(data)
+        _refuse_if(self._bytes > MAX_BYTES, f"it holds over {MAX_BYTES >> 20} MB of code and data")
+        # An archive can hold two files of one name, and neither may hide the other.
+        while self.files.setdefault(name, data) != data:
+            name = f"again/{name}"
+
+
+def _refuse_if(condition: bool, cause: str) -> None:
+    if condition:
+        raise Ungradable(Status.REFUSED, cause)

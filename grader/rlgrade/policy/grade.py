@@ -1,4 +1,4 @@
-"""A student's grade: the checks' scores, the instructor's marks and the late penalty, kept apart."""
+"""A student's grade: the checks' scores, the instructor's marks and the penalty, kept apart."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -28,6 +28,8 @@ class Lateness:
     by: timedelta | None = None
     percent: float = 0
     of_max: bool = False
+    # The platform calls it late, by its own deadline.
+    marked: bool = False
 
 
 @dataclass(frozen=True)

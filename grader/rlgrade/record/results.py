@@ -33,9 +33,10 @@ def encode_result(result: Result, assignment: str, fingerprint: str) -> bytes:
     return json.dumps(whole, ensure_ascii=False, indent=1).encode(errors="replace")
 
 
-def decode_result(data: bytes) -> tuple[Header, Result] | None:
-    """Return None for a file that is damaged or of another format."""
+def decode_result(data: bytes) -> tuple[str, Result] | None:
+    """Return the fingerprint and the result, unless the file is damaged or of another format."""
     try:
-        return msgspec.json.decode(data, type=Header), msgspec.json.decode(data, type=Result)
+        header = msgspec.json.decode(data, type=Header)
+        return header.fingerprint, msgspec.json.decode(data, type=Result)
     except (msgspec.DecodeError, UnicodeDecodeError):
         return None

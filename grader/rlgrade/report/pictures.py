@@ -38,7 +38,7 @@ class Cell:
 
 
 def plot(comparison: Comparison) -> Plot | None:
-    """A plot of a row of real numbers. Tables and choices, such as a policy, are better as cells."""
+    """A plot of a row of real numbers. Tables and choices, such as a policy, go in cells."""
     values = comparison.given + comparison.expected
     if len(comparison.shape) != 1 or not all(abs(value) < 1e300 for value in values):
         return None

@@ -1,0 +1,146 @@
+"""What a class's results come to, gathered one at a time so that none need be kept."""
+
+import math
+import statistics
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from rlgrade.policy.grade import Grade
+from rlgrade.policy.students import Student
+from rlgrade.results import Diagnosis, QuestionResult, Reason, Result, Status
+
+BINS = 10
+
+
+@dataclass(frozen=True)
+class Line:
+    """One student's line in the report and in the closing table."""
+
+    student: Student
+    grade: Grade
+    stem: str
+    # Each question that lost points, with the name of its mistake.
+    failures: tuple[str, ...]
+    # Why a person should look.
+    concerns: tuple[str, ...]
+
+
+@dataclass
+class CheckTally:
+    title: str
+    hidden: bool
+    passed: int = 0
+    run: int = 0
+
+
+@dataclass
+class Group:
+    """Students whose code for a question went wrong in the same way."""
+
+    question: str
+    mistake: Diagnosis | None
+    # The title of each failed check, and why it failed.
+    failed: tuple[tuple[str, Reason | None], ...]
+    lines: list[Line] = field(default_factory=list)
+    lost: float = 0
+    # The message of a public check, by student.
+    messages: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def example(self) -> str:
+        """The commonest message."""
+        return statistics.mode(sorted(self.messages.values())) if self.messages else ""
+
+
+@dataclass(frozen=True)
+class Bin:
+    label: str
+    count: int
+
+
+class Digest:
+    def __init__(self) -> None:
+        self.checks: dict[str, dict[str, CheckTally]] = defaultdict(dict)
+        self._lines: list[Line] = []
+        self._groups: dict[object, Group] = {}
+
+    def add(self, student: Student, grade: Grade, stem: str, result: Result) -> None:
+        failed = [question for question in result.questions if not question.passed]
+        failures = tuple(f"{q.name} ({q.mistake.name})" if q.mistake else q.name for q in failed)
+        line = Line(student, grade, stem, failures, tuple(_concerns(student, grade, failed)))
+        self._lines.append(line)
+        for question in result.questions:
+            for check in question.checks:
+                blank = CheckTally(check.title, check.hidden)
+                tally = self.checks[question.name].setdefault(check.id, blank)
+                tally.run += 1
+                tally.passed += check.passed
+        for question in failed:
+            self._add_to_group(question, line)
+
+    def _add_to_group(self, question: QuestionResult, line: Line) -> None:
+        missed = [check for check in question.checks if not check.passed]
+        failed = tuple(dict.fromkeys((check.title, check.reason) for check in missed))
+        key = (question.name, question.mistake or failed)
+        group = self._groups.setdefault(key, Group(question.name, question.mistake, failed))
+        group.lines.append(line)
+        group.lost += question.max - question.score
+        if not question.mistake and not missed[0].hidden:
+            group.messages[line.grade.student] = missed[0].message[:300]
+
+    @property
+    def lines(self) -> list[Line]:
+        return sorted(self._lines, key=_by_student)
+
+    def groups(self, named: bool) -> list[Group]:
+        """The groups with a named mistake, or those without, largest first."""
+        groups = [group for group in self._groups.values() if bool(group.mistake) == named]
+        for group in groups:
+            group.lines.sort(key=_by_student)
+        return sorted(groups, key=lambda g: (-len(g.lines), g.question, _by_student(g.lines[0])))
+
+    @property
+    def totals(self) -> list[float]:
+        """Of those who handed something in."""
+        totals = (line.grade.total for line in self._lines if line.student.handed_in)
+        return sorted(total for total in totals if total is not None)
+
+    @property
+    def averages(self) -> tuple[float, float]:
+        """The mean and the median."""
+        totals = self.totals
+        return round(statistics.fmean(totals), 1), round(statistics.median(totals), 1)
+
+    def histogram(self, most: float) -> list[Bin]:
+        """Full marks have a bar of their own."""
+        counts = [0] * (BINS + 1)
+        for total in self.totals:
+            counts[min(BINS, math.floor(BINS * total / most + 1e-9))] += 1
+        labels = [f"{most * step / BINS:.3g}+" for step in range(BINS)] + [f"{most:g}"]
+        return [Bin(label, count) for label, count in zip(labels, counts, strict=True)]
+
+
+def _by_student(line: Line) -> str:
+    return line.grade.student
+
+
+def _concerns(student: Student, grade: Grade, failed: list[QuestionResult]) -> Iterator[str]:
+    if grade.status == Status.FAULT:
+        yield f"{grade.status}: {grade.detail}"
+    if student.doubt:
+        yield student.doubt
+    if grade.marks.override is not None:
+        return
+    if student.handed_in and grade.status not in (Status.OK, Status.FAULT):
+        yield f"{grade.status}: {grade.detail}"
+    if grade.lateness.marked and grade.lateness.due and grade.lateness.by is None:
+        yield "marked late by the platform, which does not say by how much: no penalty was taken"
+    for question in failed:
+        reasons = {check.reason for check in question.checks if not check.passed}
+        if question.name in grade.marks.overrides or question.mistake or question.failed_helpers:
+            continue
+        if Reason.TIME in reasons:
+            yield f"{question.name} ran out of time: it may be right but slow"
+        elif reasons == {Reason.FORM}:
+            yield f"{question.name} failed only on the type or shape of what it returns"

@@ -8,16 +8,20 @@ import numpy as np
 
 from rlgrade.author.samples import stubs
 from rlgrade.course import Assignment, read_text
-from rlgrade.errors import UserError
+from rlgrade.errors import Ungradable, UserError
+from rlgrade.find.notebooks import read_cells, read_script
 from rlgrade.judge.plugin import PUBLIC_CASES
 from rlgrade.load.split import source_lines, split
 from rlgrade.load.work import has_work
 from rlgrade.modules import forgetting, import_file
+from rlgrade.release.notebook import NO_ANSWER, notebook_bytes, notebook_cells, notebook_name
 
 
 def generated(assignment: Assignment) -> dict[str, bytes]:
     """Return what each generated file should hold."""
-    files = {name: text.encode() for name, text in stubs(assignment).items()}
+    blanks = stubs(assignment)
+    files = {name: text.encode() for name, text in blanks.items()}
+    files[notebook_name(assignment)] = notebook_bytes(notebook_cells(assignment, blanks))
     maker = assignment.secret / "public_cases.py"
     if maker.exists():
         packed = io.BytesIO()
@@ -39,7 +43,7 @@ def generate(assignment: Assignment, force: bool = False) -> list[Path]:
     """Write the stale files and return them. Nothing is written if that would lose any work."""
     changes = dict(stale(assignment))
     for path, data in changes.items():
-        if not force and path.suffix == ".py" and path.exists() and _started(path, data):
+        if not force and path.name != PUBLIC_CASES and path.exists() and _started(path, data):
             raise UserError(
                 f"someone has started to fill in {path}. Move it, or overwrite it with --force."
             )
@@ -62,6 +66,15 @@ def _close(old: np.ndarray, new: np.ndarray) -> bool:
     return np.allclose(old, new, rtol=1e-9, atol=1e-11, equal_nan=True)
 
 
-def _started(path: Path, stub: bytes) -> bool:
-    nodes, errors = split(source_lines(path.read_bytes()))
-    return bool(errors) or has_work(nodes, split(source_lines(stub))[0])
+def _started(path: Path, blank: bytes) -> bool:
+    old = path.read_bytes()
+    if path.suffix == ".ipynb":
+        try:
+            written = [c for c in read_cells(path.name, old) if str(c.id).startswith("written-")]
+            old, blank = (read_script(path.name, each, ()).code.encode() for each in (old, blank))
+        except Ungradable:
+            return True
+        if any(cell.text != NO_ANSWER for cell in written):
+            return True
+    nodes, errors = split(source_lines(old))
+    return bool(errors) or has_work(nodes, split(source_lines(blank))[0])

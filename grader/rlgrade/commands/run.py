@@ -21,12 +21,13 @@ def command(name: str | None, solution: bool, out: Path, course: Path | None) ->
 
     from rlgrade.course import find_assignment
     from rlgrade.experiment import run_experiment
+    from rlgrade.find.own import code_folder
     from rlgrade.report.terminal import note_text
     from rlgrade.run.local import load_folder
 
     assignment = find_assignment(name, course)
     sys.path.append(str(assignment.public))
-    program = load_folder(assignment, assignment.secret if solution else assignment.public)
+    program = load_folder(assignment, assignment.secret if solution else code_folder(assignment))
     for note in program.notes:
         click.echo(note_text(note), err=True)
     run_experiment(assignment, program.names(), out)

@@ -4,17 +4,18 @@ import ast
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import PurePosixPath
 
 from rlgrade.course import Assignment
 from rlgrade.errors import Ungradable
+from rlgrade.find.notebooks import MAX_CODE_BYTES, finished, is_notebook, read_script
 from rlgrade.load.split import source_lines, split
 from rlgrade.load.work import has_work
 from rlgrade.results import Status
+from rlgrade.stub_parts import parts
 from rlgrade.stubs import make_stub
 
-MAX_SOURCE_BYTES = 2 * 2**20
 MAX_COMPANION_BYTES = 16 * 2**20
 MAX_COMPANIONS = 200
 SOURCE_SUFFIXES = (".py", ".py.txt")
@@ -34,8 +35,10 @@ class Source:
 
     @cached_property
     def statements(self) -> tuple[list[ast.stmt], list[tuple[int, str]]]:
+        # The TODOs of nbgrader's release differ from ours in having no message.
+        text = re.sub(r'NotImplementedError\("[\w.]*"\)', "NotImplementedError()", self.text)
         try:
-            return split(self.text.split("\n"))
+            return split(text.split("\n"))
         except (RecursionError, MemoryError):
             return [], [(1, "too deeply nested")]
 
@@ -55,46 +58,118 @@ class Source:
         return different and re.search(pattern, self.text, re.MULTILINE) is not None
 
 
+class _Notebooks:
+    """The notebooks among a student's files, each as if it were a .py file."""
+
+    def __init__(self, files: Mapping[str, bytes], assignment: Assignment) -> None:
+        self.sources: list[Source] = []
+        self.written: dict[str, bytes] = {}
+        self.trouble: Ungradable | None = None
+        self.seen = [name for name, data in files.items() if is_notebook(name, data)]
+        for name in (name for name in self.seen if files[name].strip()):
+            path = PurePosixPath(name)
+            try:
+                script = read_script(path.name, files[name], assignment.settings.files)
+            except Ungradable as error:
+                self.trouble = error
+                continue
+            # A kernel remembers the imports of a cell that has been deleted, and so do we.
+            self.sources.append(Source(path, (_given_code(assignment) + script.code).encode()))
+            for file, data in script.files.items():
+                if re.fullmatch(r"\w[\w.-]*", file):
+                    self.written[str(path.with_name(file))] = data
+
+
 def choose_files(files: Mapping[str, bytes], assignment: Assignment) -> dict[str, bytes]:
     """Return the student's version of each stub under the stub's name, and the files beside it."""
+    notebooks = _Notebooks(files, assignment)
     sources = [
         Source(PurePosixPath(name), data)
         for name, data in files.items()
-        if name.lower().endswith(SOURCE_SUFFIXES)
+        if name.lower().endswith(SOURCE_SUFFIXES) and not is_notebook(name, data)
     ]
-    picks = {stub: _pick(sources, stub, assignment) for stub in assignment.settings.files}
-    chosen = {stub: source for stub, source in picks.items() if source}
+    chosen = {}
+    for stub, reference in assignment.reference.items():
+        blank = _blank(stub, reference).statements[0]
+        script = _pick(sources, stub, blank, assignment)
+        notebook = _pick(notebooks.sources, stub, blank, assignment)
+        if source := _either(script, notebook, blank, assignment.questions_in(stub)):
+            chosen[stub] = source
+        # The work may well be in the notebook that cannot be read.
+        if notebooks.trouble and not (source and _started(source, blank)):
+            raise notebooks.trouble
     if not chosen:
         names = ", ".join(PurePosixPath(name).name for name in list(files)[:5])
-        if all(not data.strip() for data in files.values()) and (sources or not files):
+        if all(not data.strip() for data in files.values()) and (
+            sources or notebooks.seen or not files
+        ):
             raise Ungradable(Status.EMPTY if files else Status.MISSING, _nothing_in(names))
         wanted = " or ".join(assignment.settings.files)
+        wanted += ", and no notebook with its code," if notebooks.seen else ""
         raise Ungradable(Status.MISSING, f"no {wanted} among the files handed in: {names}")
     if not any(source.text.strip() for source in chosen.values()):
         raise Ungradable(Status.EMPTY, _nothing_in(", ".join(chosen)))
     for source in chosen.values():
-        if len(source.data) > MAX_SOURCE_BYTES:
-            raise Ungradable(Status.REFUSED, f"{source.path} is over {MAX_SOURCE_BYTES >> 20} MB")
-    companions = _companions(files, list(chosen.values()))
+        if len(source.data) > MAX_CODE_BYTES:
+            raise Ungradable(Status.REFUSED, f"{source.path} is over {MAX_CODE_BYTES >> 20} MB")
+    companions = _companions({**notebooks.written, **files}, list(chosen.values()))
     return companions | {stub: source.data for stub, source in chosen.items()}
+
+
+@cache
+def _blank(stub: str, reference: str) -> Source:
+    return Source(PurePosixPath(stub), make_stub(reference, stub).encode())
+
+
+def _given_code(assignment: Assignment) -> str:
+    """All of the stubs but their TODOs."""
+    return "".join(
+        source
+        for stub, reference in assignment.reference.items()
+        for name, source in parts(reference, assignment.questions, assignment.settings.files)
+        if not name
+    )
 
 
 def _nothing_in(names: str) -> str:
     return f"{names} is empty" if names else "no files were handed in"
 
 
-def _pick(sources: list[Source], stub: str, assignment: Assignment) -> Source | None:
+def _either(
+    script: Source | None, notebook: Source | None, blank: list[ast.stmt], questions: list[str]
+) -> Source | None:
+    """Students hand back both forms. Return the one that is further on."""
+    if not (script and notebook):
+        return script or notebook
+    if not _started(notebook, blank):
+        return script if script.text.strip() else notebook
+    if not _started(script, blank):
+        return notebook
+    in_script, in_notebook = (finished(s.statements[0], questions) for s in (script, notebook))
+    if in_notebook.keys() > in_script.keys():
+        return notebook
+    if in_notebook.keys() < in_script.keys() or in_notebook == in_script:
+        return script
+    raise Ungradable(Status.AMBIGUOUS, f"{script.path} and {notebook.path} have different answers")
+
+
+def _pick(
+    sources: list[Source], stub: str, blank: list[ast.stmt], assignment: Assignment
+) -> Source | None:
     questions = assignment.questions_in(stub)
-    stem = _letters(PurePosixPath(stub).stem)
+
+    def released(source: Source) -> str:
+        notebook = source.path.suffix == ".ipynb"
+        return _letters(assignment.name if notebook else PurePosixPath(stub).stem)
+
     defining = [source for source in sources if source.defines(questions)]
     exact = [source for source in sources if source.path.name.lower() == stub.lower()]
     candidates = list(dict.fromkeys(defining + exact))
     if len(candidates) > 1:
-        blank = ast.parse(make_stub(assignment.reference[stub], stub)).body
         helpers = {each for each in candidates for other in candidates if other.imports(each)}
         preferences = (
             lambda source: _started(source, blank),
-            lambda source: stem in _letters(source.path.name),
+            lambda source: released(source) in _letters(source.path.name),
             lambda source: source not in helpers or source in exact,
         )
         for preferred in preferences:

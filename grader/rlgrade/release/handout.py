@@ -39,3 +39,11 @@ def place_in_release(assignment: Assignment, path: Path) -> str:
     return path.relative_to(
         assignment.public if inside else assignment.public.parents[1]
     ).as_posix()
+
+
+def sections(handout: str) -> list[str]:
+    """Cut the handout before each heading. A `#` in a block of code is a comment."""
+    marks = re.finditer(r"^(?s:```.*?^```)|^#+ ", handout, re.MULTILINE)
+    starts = sorted({0, *(mark.start() for mark in marks if mark[0].startswith("#"))})
+    parts = [handout[a:b] for a, b in zip(starts, [*starts[1:], len(handout)], strict=True)]
+    return [part for part in parts if part.strip()]

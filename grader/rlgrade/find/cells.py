@@ -1,0 +1,71 @@
+"""Turns the text of one notebook cell into plain Python, without IPython."""
+
+import ast
+import re
+import textwrap
+
+from rlgrade.load.needs import DEFINITIONS
+from rlgrade.load.split import split
+
+DEFINES = re.compile(r"^(?:def|class)\s+(\w+)", re.MULTILINE)
+# Cell magics whose body is Python that runs in the notebook's namespace.
+_PYTHON_MAGICS = {"time", "capture", "prun", "debug"}
+_CELL_MAGIC = re.compile(r"(?:\s*#.*\n)*\s*%%(\w+)(.*)\n?")
+_TIMED = re.compile(r"^([ \t]*)%time[ \t]+", re.MULTILINE)
+_MAGIC = re.compile(
+    r"""^([ \t]*)(?:
+        (?:\w+[ \t]*=[ \t]*)?(?:!(?!=)|%+[A-Za-z])  # !pip, %matplotlib, files = !ls
+      | (?:pip|conda|cd)[ ][\w./~]                  # the same without their sign
+      | \?\??[\w.]+$ | [\w.]+\?\??$                 # np.max?
+    )(?:.*\\\n)*.*""",
+    re.MULTILINE | re.VERBOSE,
+)
+# The notebook's own calls, which would each earn the student a note that they were not run.
+_OURS = re.compile(
+    r"\bworkbook\.(check|run)\(|\bWorkbook\b|\bautograde\b|assignment\.toml|find_spec\(.rlgrade"
+)
+
+
+def parsed(text: str) -> list[ast.stmt] | None:
+    try:
+        return ast.parse(text).body
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return None
+
+
+def written_file(text: str) -> tuple[str, str] | None:
+    """The name and contents of the file that a `%%writefile` cell makes."""
+    magic = _CELL_MAGIC.match(text)
+    if magic and magic[1] in ("writefile", "file") and magic[2].strip():
+        return magic[2].split()[-1].strip("'\""), text[magic.end() :]
+    return None
+
+
+def python_of(text: str) -> str:
+    if magic := _CELL_MAGIC.match(text):
+        return python_of(text[magic.end() :]) if magic[1] in _PYTHON_MAGICS else ""
+    nodes = parsed(text)
+    if nodes is None:
+        text = _MAGIC.sub(r"\1pass", _TIMED.sub(r"\1", textwrap.dedent(text)))
+        nodes = parsed(text)
+    if nodes is None and DEFINES.search(text):
+        # Its syntax error is the student's to hear of, but must not run on into other cells.
+        return _with_strings_closed(text)
+    lines = text.split("\n")
+    if nodes is None:
+        # Scratch work, or prose in a code cell: keep what is Python.
+        spans = {(node.lineno - 1, node.end_lineno) for node in split(lines)[0]}
+        return "\n".join(line for first, last in sorted(spans) for line in lines[first:last])
+    for node in reversed(nodes):
+        span = slice(node.lineno - 1, node.end_lineno)
+        if not isinstance(node, DEFINITIONS) and _OURS.search("\n".join(lines[span])):
+            del lines[span]
+    return "\n".join(lines)
+
+
+def _with_strings_closed(text: str) -> str:
+    for quotes in ('"""', "'''"):
+        if text.count(quotes) % 2:
+            before, _, after = text.rpartition(quotes)
+            text = before + quotes[0] + after
+    return text

@@ -1,0 +1,100 @@
+"""What the cells of a student's notebook call."""
+
+import contextlib
+import os
+import re
+import secrets
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import click
+from IPython.core.getipython import get_ipython
+from IPython.display import Image, display
+
+from rlgrade.course import find_assignment
+from rlgrade.errors import UserError
+from rlgrade.experiment import run_experiment
+from rlgrade.judge.public import check_locally
+from rlgrade.report.terminal import result_text
+from rlgrade.run.host import Console, Host, seed_everything
+from rlgrade.run.local import PRINTS_PER_CHECK, LocalRunner
+
+# How Jupyter and Colab name the file of a cell, as a path and in a message.
+_CELL_FILE = re.compile(r"ipykernel_\d+|ipython-input")
+_CELL_LINE = re.compile(r"(\b\d+\.py|<?ipython-input\S*), line")
+
+
+class NotYet(Exception):
+    """Stops a cell, which is how `nbgrader validate` learns of a failure, with no traceback."""
+
+    def _render_traceback_(self) -> list[str]:
+        return [str(self)]
+
+
+class Workbook:
+    """The assignment in the working folder, answered by the cells that have been run."""
+
+    def __init__(self) -> None:
+        self._assignment = find_assignment(None)
+        self._names: dict[str, Any] = get_ipython().user_ns  # type: ignore[no-untyped-call]
+        sys.path.append(str(self._assignment.public))
+
+    def check(self, *questions: str) -> None:
+        """Run the public checks of these questions, or of all."""
+        # There the hidden part of the cell gives the score, which must not end with this one.
+        if os.environ.get("NBGRADER_EXECUTION") == "autograde":
+            return
+        known = self._assignment.questions
+        if unknown := set(questions) - known.keys():
+            raise NotYet(f"There is no question {min(unknown)}. There are: {', '.join(known)}")
+        console = Console(PRINTS_PER_CHECK)
+        host = Host(lambda: self._names, lambda file: bool(_CELL_FILE.search(file)))
+        with self._lending(console):
+            result = check_locally(
+                self._assignment, lambda _: LocalRunner(host, console), questions
+            )
+        text = _CELL_LINE.sub("cell line", result_text(result))
+        text = text.replace("is not defined in your file", "is not defined. Have you run its cell?")
+        public = sum(question.max for question in result.questions)
+        hidden = sum(known[question.name].points for question in result.questions) - public
+        closing = f"Public checks: {result.total:g} of {public:g} points."
+        closing += f" Hidden checks are worth {hidden:g} more."
+        if not result.passed:
+            raise NotYet(f"{text}\n{closing}")
+        click.echo(f"{text}\n{closing}", color=True)
+
+    def run(self, out: str = "out") -> None:
+        """Run the experiment, and show the figures that it leaves in the folder `out`."""
+        if "NBGRADER_EXECUTION" in os.environ:
+            return
+        folder = self._assignment.public / out
+        before = _figures(folder)
+        try:
+            run_experiment(self._assignment, self._names, folder)
+        except UserError as error:
+            raise NotYet(f"No figures yet: {error}") from None
+        for path, written in _figures(folder).items():
+            if before.get(path) != written:
+                display(Image(filename=str(path)))  # type: ignore[no-untyped-call]
+
+    @contextlib.contextmanager
+    def _lending(self, console: Console) -> Iterator[None]:
+        """Lend the kernel to the checks. nbgrader takes even a warning on stderr for a failure."""
+        lent = {name: each for name, each in console.overrides.items() if name not in self._names}
+        self._names.update(lent)
+        try:
+            with contextlib.redirect_stderr(sys.stdout):
+                yield
+        finally:
+            for name in lent:
+                del self._names[name]
+            # Or the student's own experiments would draw the same numbers after every check.
+            seed_everything(secrets.randbits(64))
+
+
+def _figures(folder: Path) -> dict[Path, int]:
+    """When each figure was written, oldest first."""
+    paths = [*folder.glob("*.png"), *folder.glob("*.gif")]
+    return dict(sorted(((path, path.stat().st_mtime_ns) for path in paths), key=lambda x: x[1]))

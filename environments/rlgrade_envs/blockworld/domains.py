@@ -73,6 +73,7 @@ DOMAINS = {
     "pick_up": Domain((STORE,), "pick_up", 30),
     "break": Domain((EMPTY_STORE,), "break", 30, starts_with_block=True),
     "place": Domain((SITE,), "place", 30, starts_with_block=True),
+    "changed_place": Domain((DIVIDED_SITE,), "place", 30, starts_with_block=True),
     "two_rooms": Domain((HALL, COLONNADE), "exit", 60),
     "three_rooms": Domain((DIVIDED_HALL, STORE, SITE), "place", 100),
     "changed_rooms": Domain((DIVIDED_HALL, STORE, DIVIDED_SITE), "place", 100),

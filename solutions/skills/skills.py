@@ -1,0 +1,209 @@
+"""Skills: a controller that chooses among primitive actions and whole behaviours."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from options import Experience, ExperienceBatch, Outcome, Skill, Step
+
+from rlgrade_tools.arrays import FloatArray, IntArray
+from rlgrade_tools.dqn_loop import Env
+from rlgrade_tools.network import Network
+
+
+def run_skill(env: Env, state: FloatArray, skill: Skill, gamma: float) -> Outcome:
+    """Follow `skill` from `state`, which is where `env` stands, until it ends.
+
+    Each step asks `skill.policy` about the latest state and passes the answer to `env.step`.
+    Stop after the first step at which `info["event"]` is the skill's goal, or the episode is
+    terminated or truncated, or the skill has taken `skill.max_steps` steps. Other events do not
+    stop it. Do not reset `env`.
+
+    The outcome holds r0 + gamma r1 + gamma^2 r2 + ..., the state after the last step, the number
+    of steps, and the two flags just as the last `env.step` gave them: a skill that ends does not
+    end the episode.
+    """
+    ### BEGIN SOLUTION
+    total, duration = 0.0, 0
+    while True:
+        state, reward, terminated, truncated, info = env.step(skill.policy(state))
+        total += gamma**duration * float(reward)
+        duration += 1
+        skill_over = info["event"] == skill.goal or duration == skill.max_steps
+        if skill_over or terminated or truncated:
+            return Outcome(total, state, duration, terminated, truncated)
+    ### END SOLUTION
+
+
+def skill_targets(
+    batch: ExperienceBatch, online: Network, target: Network, gamma: float
+) -> FloatArray:
+    """Return the double-estimator target of each row, shape (rows,).
+
+    A row's reward is already a discounted sum, and its next state is `duration` steps away.
+    There `online` picks the choice and `target` values it; values may be all negative. A
+    terminated row has no future, whether or not it is also truncated; a row that is only
+    truncated has one. There may be a single row. Change none of the arguments.
+    """
+    ### BEGIN SOLUTION
+    best = online(batch.next_states).argmax(axis=1)
+    future = target(batch.next_states)[np.arange(len(best)), best]
+    return batch.rewards + gamma**batch.durations * np.where(batch.terminated, 0.0, future)
+    ### END SOLUTION
+
+
+class SkillReplay:
+    """The latest `capacity` experiences. States are vectors, all of one length."""
+
+    def __init__(self, capacity: int) -> None:
+        """Start empty, sharing nothing with any other buffer. `capacity` is 1 or more."""
+        ### BEGIN SOLUTION
+        self.capacity = capacity
+        self.columns: list[np.ndarray] = []
+        self.added = 0
+        ### END SOLUTION
+
+    def __len__(self) -> int:
+        """Return the number of experiences held."""
+        ### BEGIN SOLUTION
+        return min(self.added, self.capacity)
+        ### END SOLUTION
+
+    def add(self, experience: Experience) -> None:
+        """Keep `experience` as it is. When full, drop the oldest. Nobody changes it later."""
+        ### BEGIN SOLUTION
+        if not self.columns:
+            kinds = (float, int, float, float, int, bool, bool)
+            for field, kind in zip(experience, kinds, strict=True):
+                self.columns.append(np.zeros((self.capacity, *np.asarray(field).shape), kind))
+        for column, field in zip(self.columns, experience, strict=True):
+            column[self.added % self.capacity] = field
+        self.added += 1
+        ### END SOLUTION
+
+    def sample(self, batch_size: int, rng: np.random.Generator) -> ExperienceBatch:
+        """Return `batch_size` experiences, each drawn uniformly with `rng`, with replacement.
+
+        A long skill is no likelier than a short one. The buffer holds at least one experience,
+        but may hold fewer than `batch_size`; sampling removes none. Each field of the batch is
+        an array: integers for actions and durations, and booleans for the flags.
+        """
+        ### BEGIN SOLUTION
+        rows = rng.integers(len(self), size=batch_size)
+        return ExperienceBatch(*(column[rows] for column in self.columns))
+        ### END SOLUTION
+
+
+def value_loss(
+    values: FloatArray, actions: IntArray, targets: FloatArray
+) -> tuple[float, FloatArray]:
+    """Return the mean over rows of (values[row, action] - target)^2, and its gradient.
+
+    `values` has shape (rows, choices), and so has the gradient, which is taken in `values`.
+    `actions` and `targets` have shape (rows,). Change none of the arguments.
+    """
+    ### BEGIN SOLUTION
+    taken = np.arange(len(values)), actions
+    misses = values[taken] - targets
+    slopes = np.zeros(values.shape)
+    slopes[taken] = 2 * misses / len(values)
+    return float(np.mean(misses**2)), slopes
+    ### END SOLUTION
+
+
+def run_controller(
+    env: Env,
+    network: Network,
+    skills: Sequence[Skill],
+    epsilon: float,
+    gamma: float,
+    rng: np.random.Generator,
+) -> list[Experience]:
+    """Reset `env`, play one whole episode, and return an experience for each choice, in order.
+
+    With n = `env.action_space.n`, choices 0 to n - 1 are the primitive actions, which last one
+    step, and choice n + i runs `skills[i]` as `run_skill` does. There may be no skills.
+    `network(state)` gives a value for each choice. With probability `epsilon` draw the choice
+    uniformly from all of them; otherwise take one of highest value. Draw with `rng`, afresh for
+    each choice, and never interrupt a skill. An experience's `action` is the choice, and its
+    `state` is where that was made. Nothing learns here: change neither `network` nor `skills`.
+    """
+    ### BEGIN SOLUTION
+    primitives = int(env.action_space.n)  # type: ignore[attr-defined]
+    state, _ = env.reset()
+    episode = []
+    while True:
+        if rng.random() < epsilon:
+            choice = int(rng.integers(primitives + len(skills)))
+        else:
+            choice = int(network(state).argmax())
+        if choice < primitives:
+            after, reward, terminated, truncated, _ = env.step(choice)
+            outcome = Outcome(float(reward), after, 1, terminated, truncated)
+        else:
+            outcome = run_skill(env, state, skills[choice - primitives], gamma)
+        episode.append(Experience(state, choice, *outcome))
+        if outcome.terminated or outcome.truncated:
+            return episode
+        state = outcome.next_state
+    ### END SOLUTION
+
+
+def distillation_loss(
+    outputs: FloatArray, heads: IntArray, teacher_values: FloatArray, temperature: float
+) -> tuple[float, FloatArray]:
+    """Return the distillation loss of a batch, and its gradient in `outputs`.
+
+    `outputs` has shape (rows, heads, actions): every head's raw outputs for each row's state.
+    Row i came from the teacher of head `heads[i]`, whose Q-values there are `teacher_values[i]`,
+    shape (actions,). Its error is that one head's outputs, as they are, minus
+    softmax(teacher_values[i] / temperature). The loss is the squared error summed over actions
+    and averaged over rows. The gradient has the shape of `outputs`.
+
+    Q-values over the temperature may be in the thousands, of either sign, and far apart from
+    row to row. Change none of the arguments.
+    """
+    ### BEGIN SOLUTION
+    scaled = teacher_values / temperature
+    weights = np.exp(scaled - scaled.max(axis=1, keepdims=True))
+    wanted = weights / weights.sum(axis=1, keepdims=True)
+    own = np.arange(len(outputs)), heads
+    errors = outputs[own] - wanted
+    slopes = np.zeros(outputs.shape)
+    slopes[own] = 2 * errors / len(outputs)
+    return float(np.sum(errors**2) / len(outputs)), slopes
+    ### END SOLUTION
+
+
+def own_experience(step: Step, goal: str, goal_reward: float, step_reward: float) -> Experience:
+    """Return `step` as an experience of one step in the task of the skill that aims at `goal`.
+
+    The skill earns `goal_reward` if the step's event is `goal`, and `step_reward` if not. Its
+    task is terminated when it reaches its goal or when the episode is terminated. The states,
+    the action and `truncated` are the step's own.
+    """
+    ### BEGIN SOLUTION
+    reached = step.event == goal
+    earned = goal_reward if reached else step_reward
+    over = reached or step.terminated
+    return Experience(step.state, step.action, earned, step.next_state, 1, over, step.truncated)
+    ### END SOLUTION
+
+
+def add_outputs(network: Network, count: int, value: float) -> Network:
+    """Return a network like `network`, with `count` more outputs after the old ones.
+
+    The old outputs are what they were, for every input. The new ones have weights of 0 and a
+    bias of `value`. The hidden layers, of which there may be none, keep their parameters and
+    their activation. `count` is 1 or more. Leave `network` unchanged, and share no memory with it.
+    """
+    ### BEGIN SOLUTION
+    old = network.sizes[-1]
+    layers = [*network.sizes[:-1], old + count]
+    grown = Network(layers, np.random.default_rng(0), network.activation)
+    grown.parameters[:] = 0
+    pairs = zip(grown.weights + grown.biases, network.weights + network.biases, strict=True)
+    for wide, narrow in pairs:
+        wide[..., : narrow.shape[-1]] = narrow
+    grown.biases[-1][old:] = value
+    return grown
+    ### END SOLUTION

@@ -1,5 +1,6 @@
 """Spreads submissions over worker processes."""
 
+import abc
 import contextlib
 import os
 import pickle
@@ -7,8 +8,8 @@ import queue
 import subprocess
 import threading
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
-from typing import Any, TypeVar
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, as_completed, wait
+from typing import Any, Self, TypeVar
 
 from rlgrade.course import Assignment
 from rlgrade.errors import UserError
@@ -84,33 +85,27 @@ class Worker:
                 pass  # Leaving the block closes its pipes and waits for it.
 
 
-class Pool:
-    """Up to `size` workers. Use it in a `with` statement."""
+class BasePool(abc.ABC):
+    """Grades up to `size` submissions at a time. Use it in a `with` statement."""
 
-    def __init__(self, assignment: Assignment, sandbox: Sandbox, size: int | None = None) -> None:
-        self.size = size or core_count()
-        self._workers = [Worker(assignment, sandbox) for _ in range(self.size)]
-        # Last in, first out: a second worker starts only if the first is busy.
-        self._idle: queue.LifoQueue[Worker] = queue.LifoQueue()
-        for worker in self._workers:
-            self._idle.put(worker)
-        self._threads = ThreadPoolExecutor(2 * self.size)
+    def __init__(self, size: int) -> None:
+        self.size = size
+        self._threads = ThreadPoolExecutor(2 * size)
 
-    def __enter__(self) -> "Pool":
+    def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        for worker in self._workers:
-            worker.close()
+        self.close()
         self._threads.shutdown(cancel_futures=True)
 
+    @abc.abstractmethod
     def grade(self, job: Job) -> Result:
         """Grade on the next free worker. Any thread may call this."""
-        worker = self._idle.get()
-        try:
-            return worker.grade(job)
-        finally:
-            self._idle.put(worker)
+
+    @abc.abstractmethod
+    def close(self) -> None:
+        """Stop the workers, whatever they are doing."""
 
     def each(self, work: Callable[[T], U], items: Iterable[T]) -> Iterator[U]:
         """Yield `work(item)` as each finishes, with enough under way to keep the workers busy."""
@@ -120,6 +115,27 @@ class Pool:
             if len(running) >= 4 * self.size:
                 done, running = wait(running, return_when=FIRST_COMPLETED)
                 yield from (future.result() for future in done)
-        while running:
-            done, running = wait(running, return_when=FIRST_COMPLETED)
-            yield from (future.result() for future in done)
+        yield from (future.result() for future in as_completed(running))
+
+
+class Pool(BasePool):
+    """Workers on this machine, one a core by default."""
+
+    def __init__(self, assignment: Assignment, sandbox: Sandbox, size: int | None = None) -> None:
+        super().__init__(size or core_count())
+        self._workers = [Worker(assignment, sandbox) for _ in range(self.size)]
+        # Last in, first out: a second worker starts only if the first is busy.
+        self._idle: queue.LifoQueue[Worker] = queue.LifoQueue()
+        for worker in self._workers:
+            self._idle.put(worker)
+
+    def grade(self, job: Job) -> Result:
+        worker = self._idle.get()
+        try:
+            return worker.grade(job)
+        finally:
+            self._idle.put(worker)
+
+    def close(self) -> None:
+        for worker in self._workers:
+            worker.close()

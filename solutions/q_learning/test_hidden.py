@@ -1,0 +1,313 @@
+"""The hidden checks."""
+
+import gymnasium
+import numpy as np
+import pytest
+import rules
+from approximators import fourier_features, tile_features
+from audit import expect_same_columns, observe
+
+from rlgrade.judge.expect import expect, expect_close, frozen, indices, numbers
+from rlgrade_tools.witness import Scene, Tape, restless, shares_memory, teach
+
+CLOSE = 1e-5
+LOOPS = (*rules.ONE_STEP, "monte_carlo")
+
+
+def spread(rng, count, centre=0.0):
+    """Return values in random order, far enough apart that no rounding ties them."""
+    return frozen(centre + rng.permutation(np.cumsum(rng.uniform(0.05, 0.5, count))))
+
+
+def value_arrays(rng):
+    """Yield positive, negative and mixed values, with the best in each place and at exactly 0."""
+    for count in (1, 2, 3, 5, 8):
+        for centre in (0.0, -9.0, -0.8, -2e4):
+            yield spread(rng, count, centre) * (1.0 if centre > -10 else 1e3)
+    for shift in range(3):
+        yield np.roll([0.0, -1.0, -2.0], shift)
+
+
+def expect_epsilon_greedy(student, values, epsilon):
+    given = numbers(student.epsilon_greedy(frozen(values), epsilon), values.shape)
+    extra = given - epsilon / len(values)
+    best = values == values.max()
+    expect_close(extra[~best], np.zeros((~best).sum()), CLOSE)
+    expect_close(extra[best].sum(), 1 - epsilon, CLOSE)
+    expect((extra >= -CLOSE).all(), "an action has less than its share of ε")
+
+
+@pytest.mark.points(2, question="epsilon_greedy")
+def test_epsilon_greedy(student, rng):
+    """Is right for any number of actions, for negative values, and for ε from 0 to 1."""
+    for count in (1, 2, 3, 7):
+        for epsilon, centre in ((0.0, -9), (1.0, 0), (rng.uniform(0.1, 0.9), -9), (0.01, -0.8)):
+            expect_epsilon_greedy(student, spread(rng, count, centre), epsilon)
+    for shift in range(3):
+        expect_epsilon_greedy(student, np.roll([0.0, -1.0, -2.0], shift), 0.3)
+
+
+@pytest.mark.points(1, question="epsilon_greedy")
+def test_epsilon_greedy_ties(student, rng):
+    """Gives probabilities that sum to 1 when actions tie."""
+    for values in ([0, 0, 0, 0], [2, 2, 1], [-3, -1, -1, -1, -2], [1, 1, 4]):
+        expect_epsilon_greedy(student, rng.permutation(values) * 1.0, rng.uniform(0.1, 0.9))
+
+
+@pytest.mark.points(2)
+def test_softmax(student, rng):
+    """Is right at low and high temperatures."""
+    for count in (1, 2, 4, 7):
+        for temperature in (rng.uniform(0.1, 0.3), 1.0, rng.uniform(2, 20)):
+            values = spread(rng, count, -2.0)
+            weights = np.exp(values / temperature)
+            expect_close(student.softmax(values, temperature), weights / weights.sum(), CLOSE)
+
+
+@pytest.mark.points(1)
+def test_softmax_extremes(student, rng):
+    """Neither overflows nor underflows."""
+    # Eighths and powers of two, so that float32 holds every number exactly.
+    offsets = rng.permutation(16)[:4] / 8
+    right = np.exp(offsets) / np.exp(offsets).sum()
+    for level in (99_000, -99_000):
+        for temperature in (2.0**-13, 4.0):
+            values = frozen((level + offsets) * temperature)
+            expect_close(student.softmax(values, temperature), right, 0.01)
+    expect_close(student.softmax(frozen(np.array([-9e4, 9e4, 0])), 1.0), [0, 1, 0], CLOSE)
+
+
+def target_cases(rng, terminated):
+    """Yield a reward, the next values, γ, and the weight that the future gets."""
+    for number, values in enumerate(value_arrays(rng)):
+        gamma = (rng.uniform(0.3, 0.95), 1.0, rng.uniform(0.3, 0.95), 0.0, 0.5)[number % 5]
+        yield rng.uniform(-5, 5), frozen(values), gamma, 0.0 if terminated else gamma
+
+
+def expect_target(given, right):
+    expect_close(given, right, CLOSE * max(1, abs(right)))
+
+
+def endings(going_on, ended):
+    return pytest.mark.parametrize(
+        ("terminated", "when"),
+        [
+            pytest.param(False, "while the episode goes on", marks=pytest.mark.points(going_on)),
+            pytest.param(True, "at a terminal state", marks=pytest.mark.points(ended)),
+        ],
+    )
+
+
+@endings(2, 1)
+def test_q_target(student, rng, terminated, when):
+    """Is right {when}, for values of either sign and any γ."""
+    for reward, values, gamma, weight in target_cases(rng, terminated):
+        given = student.q_target(reward, values, terminated, gamma)
+        expect_target(given, reward + weight * values.max())
+
+
+@endings(2, 1)
+def test_double_q_target(student, rng, terminated, when):
+    """Is right {when}, for values of either sign and any γ."""
+    for reward, own, gamma, weight in target_cases(rng, terminated):
+        other = frozen(rng.uniform(-9, 5, len(own)))
+        given = student.double_q_target(reward, own, other, terminated, gamma)
+        expect_target(given, reward + weight * other[own.argmax()])
+    if not terminated:
+        own, other = frozen(np.array([1.0, 3.0, 3.0])), frozen(np.array([9.0, 2.0, 4.0]))
+        given = numbers(student.double_q_target(0.0, own, other, False, 1.0), ())
+        expect(2 - CLOSE <= given <= 4 + CLOSE, "a tie let in the value of a worse action")
+
+
+def expect_returns(student, states, actions, rewards, gamma):
+    arguments = [list(states), list(actions), list(rewards)]
+    given = student.first_visit_returns(*arguments, gamma)
+    expect(arguments == [states, actions, rewards], "an argument was changed")
+    right = rules.first_returns(list(zip(states, actions, strict=True)), rewards, gamma)
+    expect(isinstance(given, dict) and given.keys() == right.keys(), "the keys are wrong")
+    expect_close([given[pair] for pair in right], list(right.values()), 1e-4)
+
+
+@pytest.mark.points(1, question="first_visit_returns")
+def test_returns(student, rng):
+    """Discounts from each step onwards, for any γ."""
+    for length, gamma in ((1, 0.9), (5, 0.0), (6, 1.0), (9, rng.uniform(0.5, 0.95))):
+        states, actions = rng.permutation(length).tolist(), rng.integers(3, size=length).tolist()
+        expect_returns(student, states, actions, rng.uniform(-3, 3, length).tolist(), gamma)
+
+
+@pytest.mark.points(2, question="first_visit_returns")
+def test_revisits(student, rng):
+    """Keeps the first visit of each state and action, in episodes that go in circles."""
+    for gamma in (1.0, rng.uniform(0.7, 0.95)):
+        states = [(12 + total, 10, 0) for total in rng.integers(3, size=30).tolist()]
+        actions = rng.integers(2, size=30).tolist()
+        expect_returns(student, states, actions, rng.uniform(-3, 3, 30).tolist(), gamma)
+    expect_returns(student, [0, 1, 0, 1], [0, 0, 0, 0], [-1.0, 0.0, 0.0, 1.0], 1.0)
+
+
+@pytest.mark.points(2)
+def test_bonus_action(student, rng):
+    """Picks a best action for any temperature, negative values and negative errors."""
+    for number in range(60):
+        count, temperature = 2 + number % 5, (0.0, rng.uniform(0.2, 0.6), 2.0, 3.0)[number % 4]
+        values = frozen(rng.uniform(-1, 1, count) - 20 * (number % 3 == 0))
+        errors = frozen(rng.uniform(-2, 4, count))
+        action = indices(student.bonus_action(values, errors, temperature), (), count)
+        scores = rules.bonus_scores(values, errors, temperature)
+        expect(scores[action] >= scores.max() - 1e-4, "another action scores higher")
+    tied = frozen(np.array([0.0, 1.0, 1.0]))
+    expect(
+        indices(student.bonus_action(tied, tied, 1.0), (), 3) > 0, "a tie went to a worse action"
+    )
+
+
+def each_loop(points, **more):
+    marks = {loop: pytest.mark.points(more.get(loop, points), question=loop) for loop in LOOPS}
+    return pytest.mark.parametrize("loop", [pytest.param(x, marks=marks[x]) for x in LOOPS])
+
+
+def replayed(student, loop, env, shape, gamma, episodes, rng):
+    """Run the loop, check its tables, and return the run and the temperature."""
+    temperature = rng.uniform(1.5, 3)
+    exploration = temperature if loop == "centred_q_learning" else restless
+    start = rng.uniform(-4, 2, (2, *shape))
+    run = observe(student, loop, env, start, gamma, episodes, rng, exploration)
+    rules.expect_learning(run, gamma)
+    return run, temperature
+
+
+@each_loop(1)
+def test_cliff(student, rng, loop):
+    """Learns the table that its own experience of CliffWalking must produce."""
+    env = gymnasium.make("CliffWalking-v1", max_episode_steps=6, disable_env_checker=True)
+    replayed(student, loop, env, (48, 4), rng.uniform(0.5, 0.8), 12, rng)
+
+
+@each_loop(1)
+def test_blackjack(student, rng, loop):
+    """Learns the table that its own experience of Blackjack must produce."""
+    env = gymnasium.make("Blackjack-v1", disable_env_checker=True)
+    gamma = 0.75 if loop == "centred_q_learning" else 1.0
+    replayed(student, loop, env, (32, 11, 2, 2), gamma, 30, rng)
+
+
+@each_loop(3, q_learning=5, sarsa=5)
+def test_everything(student, rng, loop):
+    """Explores and learns by the rules, through revisits, long episodes and every kind of end."""
+    ends = [(False, True), (True, False), (False, True), (True, True)] * 20
+    lengths = rng.integers(1, 5, len(ends))
+    # Longer than a cap on steps is likely to be. A return found by recursion must still fit.
+    lengths[-2] = 510 if loop == "monte_carlo" else 1010
+    scenes = [
+        Scene(rng.integers(4, size=n + 1).tolist(), rng.uniform(-4, 2, n).tolist(), *end)
+        for n, end in zip(lengths, ends, strict=True)
+    ]
+    gamma = rng.uniform(0.6, 0.9)
+    rules.expect_choices(*replayed(student, loop, Tape(scenes, 3), (4, 3), gamma, len(ends), rng))
+
+
+# In CPython -1 and -2 have one hash, so a table keyed by hashes mixes them up.
+STATES = [0, 1, -1, -2, 700, (14, 10, 0), (14, 10, 1), (10, 14, 0), "left"]
+
+
+def expect_table(student, table, rng, actions, initial, step_size):
+    """Teach the table, where `step_size(n)` is how far the n-th target should move a value."""
+    values, counts = np.full((len(STATES), actions), float(initial)), {}
+    lessons, right = [], [values.copy()]
+    rows = rng.integers(len(STATES) - 1, size=40).tolist()
+    for row, action in zip(rows, rng.integers(actions, size=40).tolist(), strict=True):
+        # Targets of 0 catch a table that takes a value of 0 for a missing one.
+        target = rng.uniform(-5, 5) if rng.random() < 0.7 else 0.0
+        counts[row, action] = counts.get((row, action), 0) + 1
+        values[row, action] += step_size(counts[row, action]) * (target - values[row, action])
+        lessons.append((STATES[row], action, target))
+        right.append(values.copy())
+    expect_close(student.hold(teach)(table, lessons, STATES), right, 1e-4)
+
+
+def expect_own_storage(student, make, state):
+    first, second = make(), make()
+    before = numbers(second.predict(state), (None,))
+    expect(not student.hold(shares_memory)(first, state), "predict hands out its own storage")
+    expect_close(second.predict(state), before, CLOSE)
+    expect_close(make().predict(state), before, CLOSE)
+
+
+@pytest.mark.points(2)
+def test_sample_means(student, rng):
+    """Averages each state and action apart, from any initial value."""
+    expect_table(student, student.SampleMeanTable(2), rng, 2, 0, lambda n: 1 / n)
+    expect_table(student, student.SampleMeanTable(3, 5), rng, 3, 5, lambda n: 1 / n)
+    targets = rng.uniform(0, 1, 300) + np.linspace(0, 9, 300)
+    lessons = [(0, 0, target) for target in targets.tolist()]
+    history = student.hold(teach)(student.SampleMeanTable(1, -2.5), lessons, [0])
+    expect_close(numbers(history, (301, 1, 1))[-1, 0, 0], targets.mean(), 1e-4)
+
+
+@pytest.mark.points(1)
+def test_sample_mean_storage(student):
+    """Shares its storage with neither the caller nor another table."""
+    expect_own_storage(student, lambda: student.SampleMeanTable(3, 1.5), 4)
+
+
+@pytest.mark.points(2)
+def test_constant_steps(student, rng):
+    """Takes steps of any size, from any initial value."""
+    step = rng.uniform(0.1, 0.4)
+    expect_table(student, student.ConstantStepTable(2, step), rng, 2, 0, lambda n: step)
+    expect_table(student, student.ConstantStepTable(3, 0.7, 5), rng, 3, 5, lambda n: 0.7)
+    expect_table(student, student.ConstantStepTable(1, 1.0, -2.5), rng, 1, -2.5, lambda n: 1.0)
+
+
+@pytest.mark.points(1)
+def test_constant_step_storage(student):
+    """Shares its storage with neither the caller nor another table."""
+    expect_own_storage(student, lambda: student.ConstantStepTable(3, 0.5, 1.5), 4)
+
+
+@pytest.mark.points(3)
+def test_linear(student, rng):
+    """Descends the squared error, with states that are arrays and features of any size."""
+    for size, actions, initial in ((5, 2, ()), (3, 3, (2,)), (2, 4, (-1.5,))):
+        step, states = rng.uniform(0.03, 0.08), list(rng.uniform(-1.5, 1.5, (4, size)))
+        weights, base = np.zeros((size, actions)), sum(initial)
+        lessons, right = [], [base + states @ weights]
+        for row, action in rng.integers((4, actions), size=(25, 2)).tolist():
+            target = rng.uniform(-9, 9)
+            weights[:, action] += step * (target - right[-1][row, action]) * states[row]
+            lessons.append((states[row], action, target))
+            right.append(base + states @ weights)
+        # The features are the state's own array, so changing them spoils later predictions.
+        linear = student.LinearApproximator(np.asarray, size, actions, step, *initial)
+        expect_close(student.hold(teach)(linear, lessons, states), right, 1e-4)
+
+
+@pytest.mark.points(1)
+def test_linear_storage(student):
+    """Shares its storage with neither the caller nor another approximator."""
+    expect_own_storage(student, lambda: student.LinearApproximator(np.ones, 2, 3, 0.1, 1.5), 2)
+
+
+@pytest.mark.points(2)
+def test_tile_features(student, rng):
+    """Codes points in one, two and three dimensions, the corners included."""
+    for dimensions, tiles, tilings in ((1, 5, 3), (2, 4, 4), (3, 2, 2), (2, 3, 1)):
+        # Well inside the smallest cells, where no rounding can change the answer.
+        fine = tiles * tilings
+        points = (rng.integers(fine, size=(14, dimensions)) + rng.uniform(0.1, 0.9)) / fine
+        if tiles in (2, 4):
+            points[:2] = [[0.0], [1.0]]
+        given = [student.tile_features(frozen(point), tiles, tilings) for point in points]
+        right = np.array([tile_features(point, tiles, tilings) for point in points])
+        expect_same_columns(given, right, points)
+
+
+@pytest.mark.points(2)
+def test_fourier_features(student, rng):
+    """Gives the whole basis in one, two and three dimensions."""
+    for dimensions, order in ((1, 5), (2, 3), (3, 2), (2, 0)):
+        points = rng.uniform(0, 1, (4, dimensions))
+        given = [student.fourier_features(frozen(point), order) for point in points]
+        right = np.array([fourier_features(point, order) for point in points])
+        expect_same_columns(given, right, points)

@@ -60,6 +60,8 @@ def _download(root: Entry, assignment: Assignment, stack: contextlib.ExitStack) 
         inner = _inside(top[0], stack)
         if inner and not _is_one_submission(inner, assignment):
             top = inner
+        elif top[0].name == assignment.name:
+            return _plain([root])
     return _plain(top, assignment.provided)
 
 

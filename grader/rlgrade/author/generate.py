@@ -14,7 +14,13 @@ from rlgrade.judge.plugin import PUBLIC_CASES
 from rlgrade.load.split import source_lines, split
 from rlgrade.load.work import has_work
 from rlgrade.modules import forgetting, import_file
-from rlgrade.release.notebook import NO_ANSWER, notebook_bytes, notebook_cells, notebook_name
+from rlgrade.release.notebook import (
+    NO_ANSWER,
+    WRITTEN,
+    notebook_bytes,
+    notebook_cells,
+    notebook_name,
+)
 
 
 def generated(assignment: Assignment) -> dict[str, bytes]:
@@ -70,7 +76,7 @@ def _started(path: Path, blank: bytes) -> bool:
     old = path.read_bytes()
     if path.suffix == ".ipynb":
         try:
-            written = [c for c in read_cells(path.name, old) if str(c.id).startswith("written-")]
+            written = [c for c in read_cells(path.name, old) if str(c.id).startswith(WRITTEN)]
             old, blank = (read_script(path.name, each, ()).code.encode() for each in (old, blank))
         except Ungradable:
             return True

@@ -8,20 +8,21 @@ from rlgrade.commands import _options
 @click.command("release")
 @click.argument("name")
 @_options.out
+@click.option(
+    "--hidden-visibility",
+    type=click.Choice(["after_published", "after_due_date", "hidden", "visible"]),
+    default="after_published",
+    show_default=True,
+    help="When Gradescope shows students the outcome of hidden checks.",
+)
 @_options.jobs
 @_options.course
-def command(name: str, out: Path, jobs: int | None, course: Path | None) -> None:
-    """Verify an assignment, and write the students' zip."""
-    from rlgrade.author.verify import verify
+def command(
+    name: str, out: Path, hidden_visibility: str, jobs: int | None, course: Path | None
+) -> None:
+    """Write the students' zip, and the forms for nbgrader and Gradescope."""
     from rlgrade.course import Course
-    from rlgrade.errors import UserError
-    from rlgrade.release.archive import under, write_folder, zipped
-    from rlgrade.release.student import student_files
-    from rlgrade.seed import course_seed
+    from rlgrade.release.publish import publish
 
-    found = Course.find(course)
-    assignment = found.assignment(name)
-    if misses := verify(assignment, [course_seed(found)], jobs).misses:
-        raise UserError("\n  ".join([f"{name} is not released, since it fails verify:", *misses]))
-    write_folder(out, {f"{name}.zip": zipped(under(name, student_files(assignment)))})
-    click.echo(f"For students: {out / name}.zip")
+    for line in publish(Course.find(course), name, out, hidden_visibility, jobs):
+        click.echo(line)

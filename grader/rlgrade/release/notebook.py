@@ -19,6 +19,8 @@ from rlgrade.stub_parts import parts
 
 # nbgrader's own words, so that its release and ours agree on what no answer looks like.
 NO_ANSWER = "YOUR ANSWER HERE"
+# What the ids of nbgrader's cells start with.
+ANSWER, CHECK, WRITTEN = "answer-", "check-", "written-"
 METADATA = {
     "kernelspec": {"display_name": "Python 3", "language": "python", "name": "python3"},
     "language_info": {"name": "python"},
@@ -70,7 +72,7 @@ def notebook_cells(
         written, name = found.group(1, 2) if (found := HEADING.match(text)) else (None, "")
         if written and name in assignment.settings.written:
             points = assignment.settings.written[name]
-            cells.append(_marked("markdown", NO_ANSWER, f"written-{name}", points, solution=True))
+            cells.append(_marked("markdown", NO_ANSWER, WRITTEN + name, points, solution=True))
         elif name in answers:
             cells += [*answers.pop(name), _check_cell(assignment, name, hidden or {})]
     # `verify` asks for the headings of these.
@@ -81,7 +83,7 @@ def notebook_cells(
 
 def _check_cell(assignment: Assignment, name: str, hidden: Mapping[str, str]) -> NotebookNode:
     source = f'workbook.check("{name}")\n{hidden.get(name, "")}'
-    cell = _marked("code", source, f"check-{name}", assignment.questions[name].points, locked=True)
+    cell = _marked("code", source, CHECK + name, assignment.questions[name].points, locked=True)
     # With this tag "Run All" goes on after a check that fails.
     cell.metadata["tags"] = ["raises-exception"]
     return cell
@@ -126,7 +128,7 @@ def _answer_cells(assignment: Assignment, code: Mapping[str, str]) -> dict[str, 
 
 
 def _answer_cell(name: str, source: str) -> NotebookNode:
-    return _marked("code", source, f"answer-{name}", solution=True)
+    return _marked("code", source, ANSWER + name, solution=True)
 
 
 def _address(assignment: Assignment, path: Path) -> str:

@@ -1,0 +1,54 @@
+"""What the hidden part of a test cell calls under `nbgrader autograde`.
+
+nbgrader shows that part in its feedback, so it holds only a call. The notebook that nbgrader is
+running is graded from its file, as `rlgrade grade` would, whatever has happened in the kernel.
+"""
+
+import functools
+import math
+import os
+import pickle
+import subprocess
+import sys
+from pathlib import Path
+
+from rlgrade.course import Course
+from rlgrade.release.single import grade_folder
+from rlgrade.report.cell import cell_feedback
+from rlgrade.results import Result, Status
+from rlgrade.run.launch import python_command
+from rlgrade.run.sandbox import Sandbox
+
+
+def score(course: str, name: str, question: str) -> float:
+    """Print a question's feedback, and return its score for nbgrader's partial credit."""
+    result = _result(os.environ.get("RLGRADE_COURSE", course), name)
+    if not result.status.scored:
+        # An exception would be recorded as a zero. This makes nbgrader report the submission.
+        return math.inf
+    print(cell_feedback(result, question))
+    earned = sum(each.score for each in result.questions if each.name == question)
+    # nbgrader gives up on a score that rounding has taken over the cell's points.
+    return round(float(earned), 6)
+
+
+@functools.cache
+def _result(course: str, name: str) -> Result:
+    from IPython.core.getipython import get_ipython
+
+    # A cell may have changed the working folder.
+    folder = get_ipython().starting_dir  # type: ignore[no-untyped-call]
+    # In another process, because one warning on this one's stderr would score zero.
+    command = [*python_command(__name__), course, name, folder]
+    done = subprocess.run(command, capture_output=True, cwd=folder, check=False)
+    return Result("", Status.FAULT) if done.returncode else pickle.loads(done.stdout)
+
+
+def main(course: str, name: str, folder: str) -> None:
+    # nbgrader has run this code unconfined already, so there is nothing to refuse.
+    result = grade_folder(Course.find(Path(course)), name, Path(folder), Sandbox("if possible"))
+    sys.stdout.buffer.write(pickle.dumps(result))
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -1,0 +1,92 @@
+"""Gradescope's autograder: the zip to upload, and what its `run_autograder` runs."""
+
+import json
+import sys
+from collections.abc import Iterator
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+import click
+
+from rlgrade.course import Assignment, Course
+from rlgrade.release.archive import read_folder, render, under
+from rlgrade.release.single import grade_folder
+from rlgrade.release.wheels import grader_wheel, requirements
+from rlgrade.report.terminal import helper_remark, note_text, printable
+from rlgrade.results import QuestionResult, Result, Status
+from rlgrade.run.sandbox import Sandbox
+from rlgrade.seed import seed_path
+
+# A second chance runs beside the first, and both must fit with the grader in Gradescope's 768 MB.
+MEMORY_MB = 288
+# The libraries whose version could change a score.
+PINNED = ("gymnasium", "numpy", "pytest", "scipy")
+
+
+def autograder_files(assignment: Assignment, seed: str, hidden: str) -> dict[str, bytes]:
+    """The contents of the zip. `hidden` is the visibility of hidden checks."""
+    wheel, data = grader_wheel()
+    pins = [f"{name}=={metadata.version(name)}\n" for name in PINNED if name in requirements()]
+    python = f"{sys.version_info.major}.{sys.version_info.minor}"
+    return {
+        "setup.sh": render("setup.sh", wheel=wheel, python=python).encode(),
+        "run_autograder": render("run_autograder", name=assignment.name, hidden=hidden).encode(),
+        "constraints.txt": "".join(pins).encode(),
+        wheel: data,
+        seed_path(Course(Path("course"))).as_posix(): f"{seed}\n".encode(),
+        **under(f"course/assignments/{assignment.name}", read_folder(assignment.public)),
+        **under(f"course/solutions/{assignment.name}", read_folder(assignment.secret)),
+    }
+
+
+def results_json(result: Result, hidden: str) -> dict[str, Any]:
+    remarks = [printable(result.detail)] if result.detail else []
+    remarks += map(note_text, result.notes)
+    tests = [test for question in result.questions for test in _tests(question, hidden)]
+    return {
+        **({"tests": tests} if tests else {"score": 0}),
+        "output": "\n".join(remarks),
+        "output_format": "text",
+        "stdout_visibility": "hidden",
+    }
+
+
+def _tests(question: QuestionResult, hidden: str) -> Iterator[dict[str, Any]]:
+    # The advice goes with the first check that it concerns, and so is seen no sooner than that.
+    advice = [helper_remark(question)]
+    if mistake := question.mistake:
+        advice.append(f"Likely mistake: {mistake.title}. {mistake.hint}")
+    for check in question.checks:
+        lines = [printable(check.message)]
+        if check.helped or not check.passed:
+            lines, advice = lines + advice, []
+        yield {
+            "name": f"{question.name}: {check.title}{' *' if check.helped else ''}",
+            "score": check.points if check.passed else 0,
+            "max_score": check.points,
+            "status": "passed" if check.passed else "failed",
+            "output": "\n".join(filter(None, lines)),
+            "output_format": "text",
+            "visibility": hidden if check.hidden else "visible",
+        }
+
+
+@click.command()
+@click.argument("root", type=click.Path(exists=True, resolve_path=True, path_type=Path))
+@click.argument("name")
+@click.argument("hidden")
+def main(root: Path, name: str, hidden: str) -> None:
+    """Grade ROOT/submission, and write ROOT/results/results.json."""
+    secrets = (root / "source", root / "results", root / "submission_metadata.json")
+    sandbox = Sandbox("required", secrets, MEMORY_MB)
+    result = grade_folder(Course(root / "source" / "course"), name, root / "submission", sandbox)
+    if result.status == Status.FAULT:
+        # With no results Gradescope reports that the autograder failed, and records no score.
+        raise click.ClickException(result.detail)
+    text = json.dumps(results_json(result, hidden), indent=2)
+    (root / "results" / "results.json").write_text(text + "\n", encoding="utf-8")
+
+
+if __name__ == "__main__":
+    main()

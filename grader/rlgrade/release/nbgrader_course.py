@@ -1,0 +1,50 @@
+"""An nbgrader course folder: we write `source/`, and nbgrader makes `release/` from it."""
+
+import shutil
+import subprocess
+from importlib.util import find_spec
+from pathlib import Path
+
+from rlgrade.course import Assignment
+from rlgrade.errors import UserError
+from rlgrade.release.archive import read_folder, render, write_folder
+from rlgrade.release.notebook import notebook_bytes, notebook_cells, notebook_name
+from rlgrade.release.student import support_files
+from rlgrade.run.launch import python_command
+
+CONFIG = "nbgrader_config.py"
+INSTALL = "nbgrader is not installed: pip install 'nbgrader>=0.9.5'"
+
+
+def source_files(assignment: Assignment) -> dict[str, bytes]:
+    """The contents of source/NAME. Only the notebook holds anything secret."""
+    course = str(assignment.public.parent.parent)
+    hidden = {
+        question: render("hidden-tests.py", course=course, name=assignment.name, question=question)
+        for question in assignment.questions
+    }
+    notebook = notebook_bytes(notebook_cells(assignment, assignment.reference, hidden))
+    # No stubs: autograde would put them over a student's own files.
+    stubs = assignment.settings.files
+    files = {name: data for name, data in support_files(assignment).items() if name not in stubs}
+    return files | {notebook_name(assignment): notebook}
+
+
+def write_course(assignment: Assignment, root: Path) -> dict[str, bytes] | None:
+    """Add the assignment to the course in `root`, which keeps its gradebook and submissions.
+
+    Return the files that nbgrader released, or None if it is not installed.
+    """
+    files = source_files(assignment)
+    source = root / "source" / assignment.name
+    shutil.rmtree(source, ignore_errors=True)
+    write_folder(source, files)
+    if not (root / CONFIG).exists():
+        write_folder(root, {CONFIG: render(CONFIG).encode()})
+    if not find_spec("nbgrader"):
+        return None
+    command = [*python_command("nbgrader"), "generate_assignment", "--force", assignment.name]
+    done = subprocess.run(command, cwd=root, capture_output=True, text=True, check=False)
+    if done.returncode:
+        raise UserError(f"`nbgrader generate_assignment` failed in {root}:\n{done.stderr}")
+    return read_folder(root / "release" / assignment.name)

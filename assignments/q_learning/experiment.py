@@ -36,10 +36,10 @@ METHOD_SEEDS, LAKE_SEEDS, APPROXIMATOR_SEEDS = 8, 4, 2
 
 @dataclass(frozen=True)
 class Trained:
-    """What one run learned, and the total reward of each of its episodes."""
+    """What one run learned, and a score for each of its episodes."""
 
     q: Approximator
-    returns: list[float]
+    scores: list[float]
 
 
 def run(student: Any, out: Path) -> dict[str, Any]:
@@ -154,7 +154,7 @@ def train_pair(student: Any, version: str, kind: str, seed: int) -> Trained:
     else:
         q = make(0.0)
         student.q_learning(env, q, exploration(student, version, 0.5), 0.97, episodes, rng)
-    return Trained(q, list(env.return_queue))
+    return Trained(q, list(env.length_queue))
 
 
 def exploration(student: Any, version: str, temperature: float) -> Policy:
@@ -238,7 +238,7 @@ def _draw_chart(panel: Axes, policy: Callable[[Any], int], title: str) -> None:
 def _draw_ground(panel: Axes) -> None:
     panel.fill_between([0.5, COLUMNS - 1.5], ROWS - 1.5, ROWS - 0.5, color="#444444", lw=0)
     panel.text(5.5, ROWS - 1, "the cliff", color="white", ha="center", va="center")
-    panel.text(COLUMNS - 1, ROWS - 0.75, "goal", ha="center", va="center", size=8)
+    panel.text(COLUMNS - 1, ROWS - 0.7, "goal", ha="center", va="center", size=8)
     panel.set(xticks=[], yticks=[], xlim=(-0.5, COLUMNS - 0.5), ylim=(ROWS - 0.5, -0.5))
     panel.spines[:].set_visible(False)
 
@@ -276,9 +276,9 @@ def draw_cliff_paths(methods: dict[str, list[Trained]], path: Path) -> None:
 
 
 def _draw_curves(panel: Axes, results: dict[str, list[Trained]], title: str) -> None:
-    """Draw each entry's returns, averaged over 25 blocks of episodes."""
+    """Draw each entry's scores, averaged over 25 blocks of episodes."""
     for name, runs in results.items():
-        blocks = np.array([one.returns for one in runs]).reshape(len(runs), 25, -1)
+        blocks = np.array([one.scores for one in runs]).reshape(len(runs), 25, -1)
         plots.band(panel, np.arange(1, 26) * blocks.shape[2], blocks.mean(axis=2), label=name)
     panel.set(title=f"{title} ({len(runs)} seeds)", xlabel="episode")
 
@@ -300,7 +300,8 @@ def draw_approximators(pairs: dict[str, dict[str, list[Trained]]], path: Path) -
     figure, axes = plots.panels(1, 3, size=(3.9, 3.9), sharey=True)
     for panel, (version, kinds) in zip(axes, pairs.items(), strict=True):
         _draw_curves(panel, kinds, f"CliffWalking, {version}")
-    axes[0].set(ylabel="reward per episode, while exploring", ylim=(-150, -5))
+        panel.axhline(13, color="grey", linestyle=":", label="shortest path")
+    axes[0].set(ylabel="steps per episode, while exploring", ylim=(0, CLIFF_STEPS + 3))
     handles, names = axes[0].get_legend_handles_labels()
-    figure.legend(handles, names, loc="outside lower center", ncols=6, frameon=False)
+    figure.legend(handles, names, loc="outside lower center", ncols=7, frameon=False)
     plots.save(figure, path)

@@ -9,16 +9,16 @@ from rlgrade.judge.expect import numbers
 from rlgrade_tools.cartpole import make_envs, make_policy
 from rlgrade_tools.network import Adam
 
-ITERATIONS = 12
-PASS_MARK = 70  # mean steps; an untrained policy lasts 22
+ITERATIONS = 6
+PASS_MARK = 40  # mean steps; an untrained policy lasts 22
 ATTEMPTS = 6
 
 
 def steps_after_training(student: Any, rng: np.random.Generator) -> float:
     """Let the student train a new network, and return its mean steps in games played here."""
-    network = make_policy([8], rng)
-    optimizer = student.hold(Adam(network, learning_rate=0.08))
-    theirs, ours = (make_envs(24, 120, int(rng.integers(2**62))) for _ in range(2))
+    network = make_policy([16], rng)
+    optimizer = student.hold(Adam(network, learning_rate=0.1))
+    theirs, ours = (make_envs(24, 60, int(rng.integers(2**62))) for _ in range(2))
     student.train(optimizer.network, optimizer, theirs, rng.spawn(1)[0], ITERATIONS, 0.97)
     trained = numbers(optimizer.network.parameters, network.parameters.shape)
     # Finite weights may still be large enough to overflow.

@@ -38,7 +38,7 @@ MISTAKES = [
         hint="exp(1000) overflows. Adding one number to a whole row leaves its softmax unchanged.",
         probe=probes.softmax_range,
         edit={" - logits.max(axis=1, keepdims=True)": ""},
-        restyled={"loops": {"logit - biggest": "logit"}},
+        restyled={"row_loops": {"logit - biggest": "logit"}},
     ),
     Mistake(
         "one_shift",
@@ -47,7 +47,7 @@ MISTAKES = [
         hint="Each row needs a shift of its own.",
         probe=probes.softmax_range,
         edit={"logits.max(axis=1, keepdims=True)": "logits.max()"},
-        restyled={"loops": {"max(logits)": "network.forward(observations).max()"}},
+        restyled={"row_loops": {"max(logits)": "network.forward(observations).max()"}},
     ),
     Mistake(
         "argmax",
@@ -58,7 +58,7 @@ MISTAKES = [
         ),
         probe=probes.sampling,
         edit={"return (draws >= boundaries).sum(axis=1)": "return probabilities.argmax(axis=1)"},
-        restyled={"loops": {"rng.choice(len(row), p=row)": "np.argmax(row)"}},
+        restyled={"row_loops": {"rng.choice(len(row), p=row)": "np.argmax(row)"}},
     ),
     Mistake(
         "shared_draw",
@@ -89,7 +89,7 @@ MISTAKES = [
                 "return rng.integers(probabilities.shape[1], size=len(draws))"
             )
         },
-        restyled={"loops": {", p=row": ""}},
+        restyled={"row_loops": {", p=row": ""}},
     ),
     Mistake(
         "reversed",
@@ -98,7 +98,7 @@ MISTAKES = [
         hint="Try the row (1, 0) by hand. Which way should your comparison go?",
         probe=probes.sampling,
         edit={"draws >= boundaries": "draws < boundaries"},
-        restyled={"loops": {"p=row": "p=row[::-1]"}},
+        restyled={"row_loops": {"p=row": "p=row[::-1]"}},
     ),
     Mistake(
         "two_actions",
@@ -107,7 +107,7 @@ MISTAKES = [
         hint="Cart-pole has two actions, but a row may have any number.",
         probe=probes.sampling,
         edit={"[:, :-1]": "[:, :1]"},
-        restyled={"loops": {"rng.choice(len(row), p=row)": "int(rng.random() >= row[0])"}},
+        restyled={"row_loops": {"rng.choice(len(row), p=row)": "int(rng.random() >= row[0])"}},
     ),
     Mistake(
         "summed_forwards",
@@ -116,7 +116,7 @@ MISTAKES = [
         hint="An action can affect only what comes after it. From which end should the sum grow?",
         probe=probes.returns,
         edit={"reversed(range(len(game_rewards)))": "range(len(game_rewards))"},
-        restyled={"loops": {"range(t, len(game))": "range(t + 1)", "(k - t)": "(t - k)"}},
+        restyled={"step_loops": {"range(t, len(game))": "range(t + 1)", "(k - t)": "(t - k)"}},
     ),
     Mistake(
         "left_reversed",
@@ -175,7 +175,7 @@ MISTAKES = [
         hint="Which argument does your function never use?",
         probe=probes.returns,
         edit={"gamma * following": "following"},
-        restyled={"loops": {"gamma ** (k - t) * game[k]": "game[k]"}},
+        restyled={"step_loops": {"gamma ** (k - t) * game[k]": "game[k]"}},
     ),
     Mistake(
         "own_reward_discounted",
@@ -186,7 +186,7 @@ MISTAKES = [
         edit={
             "game_rewards[step] + gamma * following": ("gamma * (game_rewards[step] + following)")
         },
-        restyled={"loops": {"(k - t)": "(k - t + 1)"}},
+        restyled={"step_loops": {"(k - t)": "(k - t + 1)"}},
     ),
     Mistake(
         "discounted_from_start",
@@ -199,7 +199,7 @@ MISTAKES = [
                 "gamma**step * game_rewards[step] + following"
             )
         },
-        restyled={"loops": {"(k - t)": "k"}},
+        restyled={"step_loops": {"(k - t)": "k"}},
     ),
     Mistake(
         "own_reward_missing",
@@ -212,7 +212,7 @@ MISTAKES = [
                 "game_returns[step] = following - game_rewards[step]"
             )
         },
-        restyled={"loops": {"range(t, len(game))": "range(t + 1, len(game))"}},
+        restyled={"step_loops": {"range(t, len(game))": "range(t + 1, len(game))"}},
     ),
     Mistake(
         "whole_game",
@@ -221,7 +221,7 @@ MISTAKES = [
         hint="Each step has a return of its own, made of the rewards from that step on.",
         probe=probes.returns,
         edit={"game_returns[step] =": "game_returns[:] ="},
-        restyled={"loops": {"range(t, len(game))": "range(len(game))", "(k - t)": "k"}},
+        restyled={"step_loops": {"range(t, len(game))": "range(len(game))", "(k - t)": "k"}},
     ),
     Mistake(
         "integer_array",
@@ -247,7 +247,7 @@ MISTAKES = [
             ),
             "game_returns[step] = following": "game_returns[step] = following / gamma**step",
         },
-        restyled={"loops": {"gamma ** (k - t)": "gamma**k / gamma**t"}},
+        restyled={"step_loops": {"gamma ** (k - t)": "gamma**k / gamma**t"}},
     ),
     Mistake(
         "rewards_overwritten",
@@ -291,7 +291,7 @@ MISTAKES = [
         hint="The results should have a spread of 1. Is a square root missing?",
         probe=probes.normalized,
         edit={"pooled.std()": "pooled.var()"},
-        restyled={"loops": {"math.sqrt(": "("}},
+        restyled={"step_loops": {"math.sqrt(": "("}},
     ),
     Mistake(
         "sample_deviation",
@@ -309,7 +309,7 @@ MISTAKES = [
         hint="The results should average 0, so that the worse steps become less likely.",
         probe=probes.normalized,
         edit={"(game_returns - mean) / spread": "game_returns / spread"},
-        restyled={"loops": {"(value - mean) / std": "value / std"}},
+        restyled={"step_loops": {"(value - mean) / std": "value / std"}},
     ),
     Mistake(
         "not_scaled",
@@ -318,7 +318,7 @@ MISTAKES = [
         hint="Over the batch, the results should have a standard deviation of 1.",
         probe=probes.normalized,
         edit={"(game_returns - mean) / spread": "game_returns - mean"},
-        restyled={"loops": {"(value - mean) / std": "value - mean"}},
+        restyled={"step_loops": {"(value - mean) / std": "value - mean"}},
     ),
     Mistake(
         "zero_spread",
@@ -327,7 +327,7 @@ MISTAKES = [
         hint="0/0 is NaN, and one NaN ruins every weight. What does the docstring ask for here?",
         probe=probes.normalized_equals,
         edit={" + 1e-8": ""},
-        restyled={"loops": {"std == 0": "False"}},
+        restyled={"step_loops": {"std == 0": "False"}},
     ),
     Mistake(
         "returns_overwritten",
@@ -360,7 +360,7 @@ MISTAKES = [
         hint="Every logit is in the softmax's denominator. What does raising another one do?",
         probe=probes.score,
         edit={"chosen - probabilities": "chosen * (1 - probabilities)"},
-        restyled={"loops": {"= -probabilities[i][b]": "= 0"}},
+        restyled={"row_loops": {"= -probabilities[i][b]": "= 0"}},
     ),
     Mistake(
         "no_logarithm",

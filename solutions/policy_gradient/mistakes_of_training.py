@@ -16,7 +16,7 @@ MISTAKES = [
         probe=probes.overruns,
         edit={"lengths += playing": "lengths += 1"},
         restyled={
-            "loops": {"            if done[i]:\n                continue\n": ""},
+            "game_loops": {"            if done[i]:\n                continue\n": ""},
             "vectorised": {"over = over | term": "over = term"},
         },
     ),
@@ -41,7 +41,7 @@ MISTAKES = [
         hint="The gradient needs the observation on which the action was chosen.",
         probe=probes.recorded_steps,
         edit={"(current, pushes, paid)": "(after, pushes, paid)"},
-        restyled={"loops": {"append(obs[i])": "append(next_obs[i])"}},
+        restyled={"game_loops": {"append(obs[i])": "append(next_obs[i])"}},
     ),
     Mistake(
         "never_advanced",
@@ -50,7 +50,7 @@ MISTAKES = [
         hint="What becomes of the observations that `step` returns?",
         probe=probes.recorded_steps,
         edit={"        current = after\n": ""},
-        restyled={"loops": {"        obs = next_obs\n": ""}},
+        restyled={"game_loops": {"        obs = next_obs\n": ""}},
     ),
     Mistake(
         "stops_at_first_end",
@@ -59,7 +59,7 @@ MISTAKES = [
         hint="The other games are still going. Any, or all?",
         probe=probes.recorded_steps,
         edit={"playing.any()": "playing.all()"},
-        restyled={"loops": {"not all(done)": "not any(done)"}},
+        restyled={"game_loops": {"not all(done)": "not any(done)"}},
     ),
     Mistake(
         "truncation_ignored",
@@ -68,7 +68,7 @@ MISTAKES = [
         hint="`step` reports two ways for a game to end.",
         probe=probes.truncation,
         edit={"~(terminated | truncated)": "~terminated"},
-        restyled={"loops": {" or truncated[i]": ""}},
+        restyled={"game_loops": {" or truncated[i]": ""}},
     ),
     Mistake(
         "step_limit",
@@ -89,7 +89,7 @@ MISTAKES = [
         probe=probes.variety,
         edit={"sample_actions(": "np.argmax(", "[playing]), rng)": "[playing]), axis=1)"},
         restyled={
-            "loops": {
+            "game_loops": {
                 "sample_actions(action_probabilities(network, obs), rng)": (
                     "np.argmax(action_probabilities(network, obs), 1)"
                 )
@@ -112,7 +112,9 @@ MISTAKES = [
         hint="A generator that is seeded inside the function starts afresh each time. Use `rng`.",
         probe=probes.variety,
         edit={"history = []": "history, rng = [], np.random.default_rng(0)"},
-        restyled={"loops": {"    n = envs": "    rng = np.random.default_rng(7)\n    n = envs"}},
+        restyled={
+            "game_loops": {"    n = envs": "    rng = np.random.default_rng(7)\n    n = envs"}
+        },
     ),
     Mistake(
         "descends",
@@ -121,7 +123,7 @@ MISTAKES = [
         hint="Adam goes downhill. Is your gradient that of the loss, or of the expected return?",
         probe=probes.gradient,
         edit={"-advantages": "advantages"},
-        restyled={"loops": {"total -=": "total +="}},
+        restyled={"game_loops": {"total -=": "total +="}},
     ),
     Mistake(
         "summed",
@@ -130,7 +132,7 @@ MISTAKES = [
         hint="`backward` adds up its rows. Where is the 1/N?",
         probe=probes.gradient,
         edit={" / len(taken)": ""},
-        restyled={"loops": {"total / steps": "total"}},
+        restyled={"game_loops": {"total / steps": "total"}},
     ),
     Mistake(
         "mean_over_games",
@@ -139,7 +141,7 @@ MISTAKES = [
         hint="N is the number of steps in all the games together.",
         probe=probes.gradient,
         edit={"len(taken)": "len(games)"},
-        restyled={"loops": {"total / steps": "total / len(games)"}},
+        restyled={"game_loops": {"total / steps": "total / len(games)"}},
     ),
     Mistake(
         "raw_returns",
@@ -148,7 +150,7 @@ MISTAKES = [
         hint="Which of your functions turns returns into the A[t] of the loss?",
         probe=probes.gradient,
         edit={"normalize_returns(to_go)": "to_go"},
-        restyled={"loops": {"normalize_returns(returns)": "returns"}},
+        restyled={"game_loops": {"normalize_returns(returns)": "returns"}},
     ),
     Mistake(
         "rewards_for_returns",
@@ -158,7 +160,7 @@ MISTAKES = [
         probe=probes.gradient,
         edit={"normalize_returns(to_go)": "normalize_returns([game.rewards for game in games])"},
         restyled={
-            "loops": {"normalize_returns(returns)": "normalize_returns([g[2] for g in games])"}
+            "game_loops": {"normalize_returns(returns)": "normalize_returns([g[2] for g in games])"}
         },
     ),
     Mistake(
@@ -169,7 +171,9 @@ MISTAKES = [
         probe=probes.gradient,
         edit={"normalize_returns(to_go)": "[normalize_returns([each])[0] for each in to_go]"},
         restyled={
-            "loops": {"normalize_returns(returns)": "[normalize_returns([r])[0] for r in returns]"}
+            "game_loops": {
+                "normalize_returns(returns)": "[normalize_returns([r])[0] for r in returns]"
+            }
         },
     ),
     Mistake(
@@ -192,7 +196,7 @@ MISTAKES = [
         hint="Then every action that was taken becomes likelier, good or bad.",
         probe=probes.gradient,
         edit={"advantages[:, None] * ": ""},
-        restyled={"loops": {"advantage[t] * ": ""}},
+        restyled={"game_loops": {"advantage[t] * ": ""}},
     ),
     Mistake(
         "gamma_not_passed",
@@ -201,7 +205,7 @@ MISTAKES = [
         hint="Which discount reaches `discounted_returns`?",
         probe=probes.update_ignores_gamma,
         edit={"games], gamma)": "games], 0.99)"},
-        restyled={"loops": {"games], gamma)": "games], 0.95)"}},
+        restyled={"game_loops": {"games], gamma)": "games], 0.95)"}},
     ),
     Mistake(
         "optimizer_unused",
@@ -211,7 +215,9 @@ MISTAKES = [
         probe=probes.optimizer_steps,
         edit={"optimizer.step(network": "Adam(network).step(network"},
         restyled={
-            "loops": {"optimizer.step(total / steps)": "network.parameters -= 0.01 * total / steps"}
+            "game_loops": {
+                "optimizer.step(total / steps)": "network.parameters -= 0.01 * total / steps"
+            }
         },
     ),
     Mistake(
@@ -226,7 +232,7 @@ MISTAKES = [
         edit={
             "    optimizer.step(network": ("    for _ in games:\n        optimizer.step(network")
         },
-        restyled={"loops": {"    optimizer.step(": "        optimizer.step("}},
+        restyled={"game_loops": {"    optimizer.step(": "        optimizer.step("}},
     ),
     Mistake(
         "one_batch",
@@ -239,7 +245,7 @@ MISTAKES = [
             "curve = []": "curve, batch = [], play_games(network, envs, rng)",
         },
         restyled={
-            "loops": {
+            "game_loops": {
                 "games = play_games(network, envs, rng)": (
                     "games = games if iteration else play_games(network, envs, rng)"
                 )
@@ -260,7 +266,9 @@ MISTAKES = [
                 "(network, Adam(network, optimizer.learning_rate), batch"
             )
         },
-        restyled={"loops": {"        reinforce_update(network, optimizer, games, gamma)\n": ""}},
+        restyled={
+            "game_loops": {"        reinforce_update(network, optimizer, games, gamma)\n": ""}
+        },
     ),
     Mistake(
         "one_short",
@@ -269,7 +277,7 @@ MISTAKES = [
         hint="How many numbers does your range hold?",
         probe=probes.training_counts,
         edit={"range(iterations)": "range(1, iterations)"},
-        restyled={"loops": {"range(iterations)": "range(iterations - 1)"}},
+        restyled={"game_loops": {"range(iterations)": "range(iterations - 1)"}},
     ),
     Mistake(
         "rewards_for_lengths",
@@ -278,7 +286,7 @@ MISTAKES = [
         hint="They agree on cart-pole only because each step pays 1.",
         probe=probes.training_result,
         edit={"len(game.rewards)": "game.rewards.sum()"},
-        restyled={"loops": {"len(game.actions)": "sum(game.rewards)"}},
+        restyled={"game_loops": {"len(game.actions)": "sum(game.rewards)"}},
     ),
     Mistake(
         "means_returned",
@@ -287,7 +295,7 @@ MISTAKES = [
         hint="The spread matters too: return the length of every game.",
         probe=probes.training_result,
         edit={"np.array(curve)": "np.mean(curve, axis=1)"},
-        restyled={"loops": {"return lengths": "return list(lengths.mean(1))"}},
+        restyled={"game_loops": {"return lengths": "return list(lengths.mean(1))"}},
     ),
     Mistake(
         "fixed_generator",
@@ -305,6 +313,6 @@ MISTAKES = [
         hint="Which γ reaches `reinforce_update`?",
         probe=probes.training_discount,
         edit={"batch, gamma)": "batch, 0.99)"},
-        restyled={"loops": {"games, gamma)": "games, 0.95)"}},
+        restyled={"game_loops": {"games, gamma)": "games, 0.95)"}},
     ),
 ]

@@ -300,7 +300,7 @@ def test_training_goes_on(student, rng):
     expect(len(draws) == 3, "two batches had the same actions")
 
 
-@pytest.mark.points(2, question="train", seconds=40)
+@pytest.mark.points(2, question="train", seconds=20)
 def test_learns(student, rng):
     """Trains a network that balances the pole longer, in games that the grader plays."""
     # Right code is sometimes unlucky, but not in all of several independent attempts.

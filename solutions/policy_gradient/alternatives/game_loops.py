@@ -1,64 +1,10 @@
-"""Plain loops and lists, with one draw for each row."""
+"""Lists for each game, a backward pass for each step, and a print."""
 
-import math
+# ruff: noqa: F821
 
 import numpy as np
 
 from rlgrade_tools.cartpole import Game
-
-
-def action_probabilities(network, observations):
-    result = []
-    for observation in observations:
-        logits = network.forward(observation)
-        biggest = max(logits)
-        exps = [math.exp(logit - biggest) for logit in logits]
-        result.append([e / sum(exps) for e in exps])
-    return np.array(result)
-
-
-def sample_actions(probabilities, rng):
-    actions = []
-    for row in probabilities:
-        actions.append(rng.choice(len(row), p=row))
-    return np.array(actions)
-
-
-def discounted_returns(rewards, gamma):
-    result = []
-    for game in rewards:
-        values = []
-        for t in range(len(game)):
-            total = 0
-            for k in range(t, len(game)):
-                total += gamma ** (k - t) * game[k]
-            values.append(total)
-        result.append(np.array(values))
-    return result
-
-
-def normalize_returns(returns):
-    result = []
-    everything = [value for game in returns for value in game]
-    mean = sum(everything) / len(everything)
-    std = math.sqrt(sum((value - mean) ** 2 for value in everything) / len(everything))
-    for game in returns:
-        if std == 0:
-            result.append(np.zeros(len(game)))
-        else:
-            result.append(np.array([(value - mean) / std for value in game]))
-    return result
-
-
-def log_probability_gradient(probabilities, actions):
-    gradient = np.zeros(probabilities.shape)
-    for i in range(len(actions)):
-        for b in range(len(probabilities[i])):
-            if b == actions[i]:
-                gradient[i][b] = 1 - probabilities[i][b]
-            else:
-                gradient[i][b] = -probabilities[i][b]
-    return gradient
 
 
 def play_games(network, envs, rng):

@@ -2,6 +2,7 @@
 
 import ast
 import graphlib
+import re
 import sysconfig
 import tomllib
 from collections.abc import Collection
@@ -131,6 +132,12 @@ class Assignment:
 
     def questions_in(self, file: str) -> list[str]:
         return [name for name in self.definitions[file] if name in self.questions]
+
+    def wanted(self, *folders: Path) -> set[str]:
+        """The questions, and whatever else the checks and experiments here ask of `student`."""
+        files = [file for folder in folders for file in folder.glob("*.py")]
+        texts = [read_text(file) for file in files if file.name not in self.settings.files]
+        return {*self.questions, *re.findall(r"\bstudent\.(\w+)", "\n".join(texts))}
 
     @cached_property
     def provided(self) -> dict[str, bytes]:

@@ -132,8 +132,8 @@ def tiny(rng: Generator) -> MDP:
 
 
 def slow(rng: Generator) -> MDP:
-    """Takes about 2,300 sweeps."""
-    return loops(rng.uniform(0.9, 1.1) * np.array([[1, -1], [0.5, -1]]), 0.997, 1e-3)
+    """Takes about 1,400 sweeps."""
+    return loops(rng.uniform(0.9, 1.1) * np.array([[1, -1], [0.5, -1]]), 0.996, 4e-3)
 
 
 def free_exit(gamma: float) -> MDP:

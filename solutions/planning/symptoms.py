@@ -101,7 +101,7 @@ def rising(states: int, actions: int) -> FloatArray:
 
 def gamble(gamma: float, offer: float = -50) -> MDP:
     """State 0 takes a sure `offer` with action 0, or pays nothing and gambles with action 1."""
-    R = np.array([[offer, 0], [0, -0.5], *([prize - 0.5, prize] for prize in PRIZES)])
+    R = np.array([[offer, 0], [0, 0], *([prize - 0.5, prize] for prize in PRIZES)])
     T = moves(np.full((5, 2), 1))
     T[0, 1] = [0, 0, *CHANCES]
     return mdp(R, T, gamma, 1e-3)
@@ -228,7 +228,7 @@ def stopping(patient: Patient) -> str | None:
     small, large = errors([1], 0.5, 1e-10)[0], errors([1024], 0.5, 1e-10)[0]
     if small > 1e-8 and large < 4 * small:
         return "tol"
-    if errors([1], 0.997, 1e-3)[0] > 1.5 and errors([1], 0.3, 1e-3)[0] < 0.01:
+    if errors([1], 0.996, 4e-3)[0] > 1.6 and errors([1], 0.3, 1e-3)[0] < 0.01:
         return "cap"
     return None
 

@@ -10,16 +10,19 @@ from types import CodeType
 from typing import Any, Generic, TypeVar
 
 import cloudpickle
+import numpy as np
 import pytest
 
 from rlgrade.course import Assignment
 from rlgrade.errors import UserError
+from rlgrade.judge.student import Student
 from rlgrade.modules import modules_from
 from rlgrade.run.runner import Runner
-from rlgrade.seed import PUBLIC_SEED
+from rlgrade.seed import PUBLIC_SEED, derive
 
 PUBLIC_CHECKS = "test_public.py"
 HIDDEN_CHECKS = "test_hidden.py"
+PLUGIN = "rlgrade.judge.plugin"
 
 T = TypeVar("T")
 
@@ -42,6 +45,19 @@ class Bench:
     assignment: Assignment
     runner: Runner | None = None
     seed: str = PUBLIC_SEED
+
+    def student(self, check: Check) -> Student:
+        assert self.runner is not None
+        seed = self._seed(check, "student")
+        return Student(self.runner, check.seconds, seed, self.assignment.questions)
+
+    def rng(self, check: Check) -> np.random.Generator:
+        return np.random.default_rng(self._seed(check, "check"))
+
+    def _seed(self, check: Check, purpose: str) -> int:
+        if not check.hidden:
+            return derive(PUBLIC_SEED, f"{purpose}/{check.id}")
+        return derive(self.seed, f"{self.assignment.name}/{purpose}/{check.id}")
 
 
 BENCH = pytest.StashKey[Bench]()
@@ -106,12 +122,19 @@ class Suite:
         self._session = session
         self._error: BaseException | None = None
         self._completed = False
+        self._own_fixtures: set[str] = set()
+        self._arguments: dict[Check, dict[str, Any]] = {}
         session.config.pluginmanager.register(self)
+        # Asserts are rewritten by now. Its diffs would appear only in the first student's messages.
+        session.config.pluginmanager.unregister(name="assertion")
 
     def run(self, check: Check, runner: Runner) -> BaseException | None:
         """Return what the check raised, or None if it passed."""
         self._bench.runner = runner
+        if check in self._arguments:
+            return self._call(check, self._arguments[check])
         self._error, self._completed = None, False
+        self._own_fixtures.clear()
         # With the session as the next item, only fixtures of that scope outlive the check.
         check.item.ihook.pytest_runtest_protocol(item=check.item, nextitem=self._session)
         if self._error is None and not self._completed:
@@ -121,16 +144,44 @@ class Suite:
     def use_seed(self, seed: str) -> None:
         """Drop the cases of the last seed."""
         self._bench.seed = seed
+        self._arguments.clear()
         item = self.checks[0].item
         item.ihook.pytest_runtest_teardown(item=item, nextitem=None)
 
+    def _call(self, check: Check, arguments: dict[str, Any]) -> BaseException | None:
+        """Run a check again on the arguments that pytest found. Finding them is the slow part."""
+        try:
+            with self._bench.student(check) as student:
+                fresh: dict[str, Any] = {"student": student}
+                if "rng" in arguments:
+                    fresh["rng"] = self._bench.rng(check)
+                check.item.obj(**arguments | fresh)
+        except (Exception, pytest.fail.Exception, pytest.skip.Exception) as error:
+            return error
+        return None
+
+    def _remember(self, item: pytest.Function) -> None:
+        """Keep a check's arguments, unless it has fixtures that must be made anew each time."""
+        names = inspect.signature(item.obj).parameters
+        given = {name: value for name, value in item.funcargs.items() if name in names}
+        parameters = item.callspec.params if hasattr(item, "callspec") else {}
+        direct = {name for name, value in parameters.items() if item.funcargs[name] is value}
+        if "student" in given and "request" not in given and self._own_fixtures <= direct:
+            self._arguments[item.stash[CHECK]] = given
+
+    def pytest_fixture_setup(self, fixturedef: pytest.FixtureDef[Any]) -> None:
+        if fixturedef.scope != "session" and fixturedef.func.__module__ != PLUGIN:
+            self._own_fixtures.add(fixturedef.argname)
+
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_makereport(
-        self, item: pytest.Item, call: pytest.CallInfo[None]
+        self, item: pytest.Function, call: pytest.CallInfo[None]
     ) -> pytest.TestReport:
         if call.excinfo:
             self._error = self._error or call.excinfo.value
-        self._completed |= call.when == "call"
+        if call.when == "call":
+            self._completed = True
+            self._remember(item)
         # pytest's own report formats a traceback, which takes longer than most checks.
         outcome: Any = "failed" if call.excinfo else "passed"
         when: Any = call.when

@@ -79,7 +79,8 @@ class Doctor:
         return self._symptoms[index]
 
     def _observe(self, mistake: Mistake, runner: Runner) -> Any:
-        with Student(runner, self._assignment.settings.seconds / 2, seed=0) as code:
+        seconds = self._assignment.settings.seconds / 2
+        with Student(runner, seconds, 0, self._assignment.questions) as code:
             try:
                 return mistake.probe(code)
             except RunnerFault:

@@ -33,7 +33,11 @@ class Judge:
         self._assignment = assignment
         self._suite = suite
         self._launcher = launcher
-        self._plan = Plan(assignment.definitions, assignment.settings.provided)
+        constants = assignment.wanted(assignment.public, assignment.secret).difference(
+            *assignment.definitions.values()
+        )
+        wanted = {file: [*names, *constants] for file, names in assignment.definitions.items()}
+        self._plan = Plan(wanted, assignment.settings.provided)
         self._reference = self._open_own(assignment.reference)
         self._doctor = Doctor(assignment, self._reference, self._open_own)
         self._seed: str | None = None

@@ -22,7 +22,7 @@ from rlgrade.judge.expect import frozen
 from rlgrade.judge.student import Student
 from rlgrade.report.terminal import note_text
 from rlgrade.run.local import LocalRunner
-from rlgrade.seed import PUBLIC_SEED, derive
+from rlgrade.seed import derive
 
 PUBLIC_CASES = "cases.npz"
 
@@ -53,16 +53,14 @@ def _bench(request: pytest.FixtureRequest) -> Bench:
 @pytest.fixture
 def student(request: pytest.FixtureRequest, _bench: Bench) -> Iterator[Student]:
     """The student's code."""
-    assert _bench.runner is not None
-    seconds = describe_check(request.node, _bench.assignment).seconds
-    with Student(_bench.runner, seconds, _seed(request, _bench, "student")) as code:
+    with _bench.student(describe_check(request.node, _bench.assignment)) as code:
         yield code
 
 
 @pytest.fixture
 def rng(request: pytest.FixtureRequest, _bench: Bench) -> np.random.Generator:
     """A generator for this check. In a hidden check it derives from the course seed."""
-    return np.random.default_rng(_seed(request, _bench, "check"))
+    return _bench.rng(describe_check(request.node, _bench.assignment))
 
 
 @pytest.fixture(scope="session")
@@ -77,13 +75,6 @@ def public_cases(_bench: Bench) -> dict[str, Any]:
     """The read-only arrays that ship with the assignment."""
     with np.load(_bench.assignment.public / PUBLIC_CASES) as arrays:
         return {name: frozen(array) for name, array in arrays.items()}
-
-
-def _seed(request: pytest.FixtureRequest, bench: Bench, purpose: str) -> int:
-    check = describe_check(request.node, bench.assignment)
-    if not check.hidden:
-        return derive(PUBLIC_SEED, f"{purpose}/{check.id}")
-    return derive(bench.seed, f"{bench.assignment.name}/{purpose}/{check.id}")
 
 
 def _is_check(item: pytest.Item) -> bool:

@@ -2,7 +2,7 @@
 
 import contextlib
 import operator
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 import cloudpickle
@@ -28,11 +28,14 @@ _replies = msgspec.msgpack.Decoder(wire.Returned | wire.Raised)
 class Student:
     """Student code for the length of one check. Use it in a `with` statement."""
 
-    def __init__(self, runner: Runner, seconds: float, seed: int) -> None:
+    def __init__(
+        self, runner: Runner, seconds: float, seed: int, callables: Iterable[str] = ()
+    ) -> None:
+        """`callables` name functions and classes, which need not be fetched before a call."""
         self._runner = runner
         self._seed: int | None = seed
         self._handles: dict[int, Handle] = {}
-        self._names: dict[str, Any] = {}
+        self._names = {name: Handle(self, name, name) for name in callables}
         # Cases are shared by a whole class, so no student's change to one may last.
         self._undo = contextlib.ExitStack()
         runner.begin(seconds)
@@ -111,7 +114,7 @@ class Student:
         if reason == Reason.MEMORY:
             self._runner.discard()
         if reason == Reason.UNDEFINED:
-            message = f"{label} is not defined in your file"
+            message = f"{raised.message.partition(': ')[2]} is not defined in your file"
         elif reason == Reason.UNFINISHED:
             first, *where = raised.message.split("\n")
             unwritten = first.partition(": ")[2] or label
@@ -181,17 +184,18 @@ class Handle:
     """An object on the student's side. It equals only itself, whatever the object claims."""
 
     _student: Student
-    _number: int
+    # Its number on the other side, or its name in the student's file.
+    _key: int | str
     _label: str
 
-    def __init__(self, student: Student, number: int, label: str) -> None:
-        vars(self).update(_student=student, _number=number, _label=label)
+    def __init__(self, student: Student, key: int | str, label: str) -> None:
+        vars(self).update(_student=student, _key=key, _label=label)
 
     def __repr__(self) -> str:
         return f"<an object from {self._label} that is not plain data>"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return host.held, (self._number,)
+        return host.lookup if isinstance(self._key, str) else host.held, (self._key,)
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
         __tracebackhide__ = True

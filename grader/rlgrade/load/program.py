@@ -110,7 +110,10 @@ class Program(MetaPathFinder, Loader):
         statements = self._compile(file, lines, note)
         nodes = [node for node, _ in statements]
         waiting = []
-        for (node, code), need in zip(statements, needed(nodes, self._wanted(path)), strict=True):
+        needs = (
+            [True] * len(nodes) if all(map(_is_free, nodes)) else needed(nodes, self._wanted(path))
+        )
+        for (node, code), need in zip(statements, needs, strict=True):
             if trouble := self._plan.avoid.get((file, node.lineno)):
                 note(node.lineno, f"This statement {trouble}, and was left out.")
             elif need or isinstance(node, DEFINITIONS):
@@ -203,6 +206,14 @@ def is_inert(node: ast.stmt) -> bool:
         case ast.If(test=ast.Compare(ops=[ast.Eq()]) as test, orelse=[]):
             return ast.unparse(test) in ("__name__ == '__main__'", "'__main__' == __name__")
     return False
+
+
+def _is_free(node: ast.stmt) -> bool:
+    """Whether running it takes less time than working out if it is needed."""
+    match node:
+        case ast.Import(names=[ast.alias(name=name)]) | ast.ImportFrom(module=str(name), level=0):
+            return name in sys.modules
+    return isinstance(node, DEFINITIONS)
 
 
 def is_stub(node: ast.stmt) -> bool:

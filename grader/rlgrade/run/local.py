@@ -23,7 +23,7 @@ def load_folder(assignment: Assignment, folder: Path, console: Console | None = 
     """Load the assignment's files from `folder`, leaving out what grading would leave out."""
     if not any((folder / file).is_file() for file in assignment.settings.files):
         raise UserError(f"{folder / assignment.settings.files[0]} is missing")
-    wanted = dict.fromkeys(assignment.settings.files, tuple(assignment.questions))
+    wanted = dict.fromkeys(assignment.settings.files, sorted(assignment.wanted(assignment.public)))
     timer = Timer()
     program = Program(
         folder,

@@ -1,0 +1,74 @@
+# Thin wrappers. Each sets up .venv on first use.
+PYTHON ?= python3
+ASSIGNMENT ?= planning
+SUBMISSIONS ?=
+OUT ?=
+
+BIN := .venv/bin
+PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
+INSTALLED := .venv/.installed
+DEVELOPING := .venv/.developing
+
+.PHONY: grade setup verify release run lab test lint browser bench
+
+## Grade SUBMISSIONS, or without them a demonstration class.
+grade: $(INSTALLED)
+ifeq ($(SUBMISSIONS),)
+	@$(BIN)/rlgrade demo "$(ASSIGNMENT)" --out "$(or $(OUT),out/demo-$(ASSIGNMENT))" $(OPTIONS)
+else
+	@$(BIN)/rlgrade grade "$(ASSIGNMENT)" "$(SUBMISSIONS)" --out "$(or $(OUT),out/$(ASSIGNMENT))" $(OPTIONS)
+endif
+
+setup: $(INSTALLED)
+
+verify: $(INSTALLED)
+	@$(BIN)/rlgrade verify "$(ASSIGNMENT)" $(OPTIONS)
+
+release: $(DEVELOPING)
+	@$(BIN)/rlgrade release "$(ASSIGNMENT)" --out "$(or $(OUT),out/release)" $(OPTIONS)
+
+run: $(INSTALLED)
+	@$(BIN)/rlgrade run "$(ASSIGNMENT)" --solution --out "$(or $(OUT),out/run-$(ASSIGNMENT))"
+
+lab: $(INSTALLED)
+	@$(BIN)/rlgrade lab --solution $(OPTIONS)
+
+test: lint browser
+	$(BIN)/pytest -q -n auto --dist loadfile
+
+# Assignments share file names, so mypy takes them one at a time.
+lint: $(DEVELOPING)
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	@set -e; for name in $(notdir $(wildcard solutions/*)); do \
+	    echo "mypy $$name"; \
+	    MYPYPATH=solutions/$$name:assignments/$$name $(BIN)/mypy --no-error-summary \
+	        $$(ls solutions/$$name/*.py assignments/$$name/experiment.py | grep -v /test_); \
+	done
+
+# The lab is built with npm and tested in Chromium.
+browser:
+	@missing=$$(for tool in chromium npm; do command -v $$tool >/dev/null || echo $$tool; done); \
+	if [ -n "$$missing" ] && [ "$$(id -u)" = 0 ] && command -v apt-get >/dev/null; then \
+	    apt-get update -qq && apt-get install -y -qq $$missing >/dev/null; \
+	elif [ -n "$$missing" ]; then \
+	    echo "The browser tests need:" $$missing; \
+	fi
+
+bench: $(DEVELOPING)
+	$(BIN)/python benchmarks/peers.py $(OPTIONS)
+
+$(BIN)/python:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "rlgrade needs Python 3.11 or later: make PYTHON=python3.11")'
+	$(PYTHON) -m venv .venv
+
+$(INSTALLED): pyproject.toml constraints.txt | $(BIN)/python
+	@echo "Installing into .venv"
+	@$(PIP) -e .
+	@touch $@
+
+$(DEVELOPING): pyproject.toml constraints.txt | $(BIN)/python
+	@echo "Installing into .venv, with nbgrader, Dask and the test tools"
+	@$(PIP) -e '.[dev]'
+	@touch $(INSTALLED) $@

@@ -1,0 +1,38 @@
+import sys
+from pathlib import Path
+
+import click
+
+from rlgrade.commands import _options
+
+
+@click.command("demo")
+@click.argument("name")
+@_options.out
+@_options.jobs
+@_options.course
+def command(name: str, out: Path, jobs: int | None, course: Path | None) -> None:
+    """Grade a made-up class, to see what grading gives."""
+    import tempfile
+
+    from rlgrade.author.demo import write_class
+    from rlgrade.course import Course
+    from rlgrade.errors import UserError
+    from rlgrade.grading import grade_class
+    from rlgrade.judge.pool import Pool
+    from rlgrade.report.closing import closing_text
+    from rlgrade.run.sandbox import Sandbox
+
+    assignment = Course.find(course).assignment(name)
+    # Grading drops the results of students who are not in the class, so never mix with a real one.
+    sign = out / ".demonstration"
+    if any(out.glob("*")) and not sign.exists():
+        raise UserError(f"{out} is in use. Give the demonstration a folder of its own with --out.")
+    out.mkdir(parents=True, exist_ok=True)
+    sign.touch()
+    with tempfile.TemporaryDirectory() as folder:
+        write_class(assignment, Path(folder))
+        with Pool(assignment, Sandbox("if possible"), jobs) as pool:
+            outcome = grade_class(assignment, Path(folder), out, pool, again=True)
+    click.echo(closing_text(outcome))
+    sys.exit(1 if outcome.faulty else 0)

@@ -1,0 +1,31 @@
+"""The bundled course: every assignment verifies, and the demonstration class runs."""
+
+import csv
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+
+from rlgrade.author.verify import verify
+from rlgrade.cli import main
+from rlgrade.course import Course
+
+COURSE = Course(Path(__file__).parents[1])
+
+
+@pytest.mark.parametrize("name", COURSE.names)
+def test_verify_passes(name):
+    assert verify(COURSE.assignment(name), ["a seed for tests"]).misses == ()
+
+
+def test_the_demonstration_class(tmp_path):
+    arguments = ["demo", "planning", "--course", str(COURSE.root), "--out", str(tmp_path)]
+    run = CliRunner().invoke(main, arguments)
+    assert run.exit_code == 0, run.output
+    assert str(tmp_path / "feedback") in run.output
+    with (tmp_path / "grades.csv").open(encoding="utf-8-sig") as file:
+        rows = {row["student"]: (row["total"], row["status"]) for row in csv.DictReader(file)}
+    assert rows["unruly-renamed-and-zipped"] == rows["unruly-top-level-code"] == ("100", "ok")
+    assert rows["unruly-endless-loop"] == rows["unruly-syntax-error"] == ("70", "ok")
+    assert rows["unruly-two-versions"] == ("", "ambiguous")
+    assert rows["unruly-empty-file"] == ("0", "empty")

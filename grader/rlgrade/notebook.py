@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import Any
 
 import click
-from IPython.core.getipython import get_ipython
 from IPython.display import Image, display
 
 from rlgrade.course import find_assignment
@@ -38,7 +37,7 @@ class Workbook:
 
     def __init__(self) -> None:
         self._assignment = find_assignment(None)
-        self._names: dict[str, Any] = get_ipython().user_ns  # type: ignore[no-untyped-call]
+        self._names: dict[str, Any] = vars(sys.modules["__main__"])
         sys.path.append(str(self._assignment.public))
 
     def check(self, *questions: str) -> None:

@@ -1,6 +1,7 @@
 """Writes results into an nbgrader course, as `nbgrader autograde` would have."""
 
 import contextlib
+import warnings
 from collections.abc import Iterable
 from importlib.util import find_spec
 from pathlib import Path
@@ -31,11 +32,15 @@ def write_gradebook(course_dir: Path, assignment: Assignment, results: Iterable[
     """Set the automatic scores and comments. Those that a person entered are never touched."""
     if not find_spec("nbgrader"):
         raise UserError(INSTALL)
-    course = _Course(course_dir, assignment)
-    with course.open_gradebook() as gradebook:
-        course.confirm(gradebook)
-        for result in results:
-            course.record(gradebook, result)
+    # Read first, because nbgrader's configuration is relative to the working folder.
+    results = list(results)
+    # SQLAlchemy warns about nbgrader's own queries.
+    with contextlib.chdir(course_dir), warnings.catch_warnings(action="ignore"):
+        course = _Course(Path.cwd(), assignment)
+        with course.open_gradebook() as gradebook:
+            course.confirm(gradebook)
+            for result in results:
+                course.record(gradebook, result)
 
 
 class _Course:
@@ -49,11 +54,9 @@ class _Course:
         self._assignment = assignment
         self._name = assignment.name
         self._remedy = f"Add it with `rlgrade release {self._name}`, and name DIR/nbgrader here."
-        with contextlib.chdir(root):
-            app = NbGrader(log_level="ERROR")
-            app.load_config_file()
-            app.config.CourseDirectory.setdefault("root", str(Path.cwd()))
-            self._layout = CourseDirectory(parent=app)
+        app = NbGrader(log_level="ERROR")
+        app.load_config_file()
+        self._layout = CourseDirectory(parent=app)
         self._penalties = AssignLatePenalties(parent=app)
         path = self._folder(self._layout.release_directory, ".") / notebook_name(assignment)
         if not path.is_file():
@@ -63,6 +66,10 @@ class _Course:
     def open_gradebook(self) -> Any:
         from nbgrader.api import Gradebook
 
+        file = self._layout.db_url.removeprefix("sqlite:///")
+        # nbgrader would make an empty one.
+        if file != self._layout.db_url and not Path(file).exists():
+            raise UserError(f"{file} is missing. {self._remedy}")
         return Gradebook(self._layout.db_url, self._layout.course_id or "default_course")
 
     def confirm(self, gradebook: Any) -> None:

@@ -37,7 +37,8 @@ def _result(course: str, name: str) -> Result:
     from IPython.core.getipython import get_ipython
 
     # A cell may have changed the working folder.
-    folder = get_ipython().starting_dir  # type: ignore[no-untyped-call]
+    shell = get_ipython()
+    folder = shell.starting_dir if shell else str(Path.cwd())
     # In another process, because one warning on this one's stderr would score zero.
     command = [*python_command(__name__), course, name, folder]
     done = subprocess.run(command, capture_output=True, cwd=folder, check=False)

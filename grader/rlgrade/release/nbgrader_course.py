@@ -1,7 +1,9 @@
 """An nbgrader course folder: we write `source/`, and nbgrader makes `release/` from it."""
 
+import os
 import shutil
 import subprocess
+import sysconfig
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -44,7 +46,10 @@ def write_course(assignment: Assignment, root: Path) -> dict[str, bytes] | None:
     if not find_spec("nbgrader"):
         return None
     command = [*python_command("nbgrader"), "generate_assignment", "--force", assignment.name]
-    done = subprocess.run(command, cwd=root, capture_output=True, text=True, check=False)
+    # nbgrader makes its gradebook with the program alembic, and our environment may not be active.
+    path = os.pathsep.join([sysconfig.get_path("scripts"), *os.get_exec_path()])
+    environment = os.environ | {"PATH": path}
+    done = subprocess.run(command, cwd=root, env=environment, capture_output=True, text=True)
     if done.returncode:
         raise UserError(f"`nbgrader generate_assignment` failed in {root}:\n{done.stderr}")
     return read_folder(root / "release" / assignment.name)

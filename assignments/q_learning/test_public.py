@@ -11,7 +11,7 @@ from audit import (
     observe,
 )
 
-from rlgrade.judge.expect import expect, expect_close, frozen, indices
+from rlgrade.judge.expect import expect, expect_close, frozen, indices, numbers
 from rlgrade.judge.replay import episodes
 from rlgrade_tools.witness import Scene, Tape, shares_memory, teach
 
@@ -31,6 +31,8 @@ def test_epsilon_greedy(student):
     ):
         what = f"epsilon_greedy({values}, {epsilon})"
         expect_close(student.epsilon_greedy(values, epsilon), right, CLOSE, what, ("action",))
+    tied = numbers(student.epsilon_greedy(array(0, 0, 0), 0.3), (3,))
+    expect_close(tied.sum(), 1, CLOSE, "the sum of epsilon_greedy([0. 0. 0.], 0.3)")
 
 
 @pytest.mark.points(1)
@@ -90,13 +92,15 @@ def test_cliff(student, rng):
 @pytest.mark.points(2, question="sarsa")
 def test_sarsa_targets(student, public_cases, rng):
     """Makes the right update at each step of three short episodes."""
-    run = on_tape(student, "sarsa", public_cases, rng)
-    # Column a has the target if the next action is a. At a time limit that action is not seen.
-    legal = np.column_stack([public_cases["sarsa"], public_cases["expected_sarsa"]])
-    for t, following in enumerate([*run.steps[1:], run.steps[0]]):
-        if not run.steps[t].truncated:
-            legal[t, np.arange(4) != following.action] = np.nan
-    expect_targets(run, legal)
+    # Several times, since an action that is drawn twice often comes out the same.
+    for _ in range(5):
+        run = on_tape(student, "sarsa", public_cases, rng)
+        # Column a is the target if the next action is a. At a time limit that action is unseen.
+        legal = np.column_stack([public_cases["sarsa"], public_cases["expected_sarsa"]])
+        for t, following in enumerate([*run.steps[1:], run.steps[0]]):
+            if not run.steps[t].truncated:
+                legal[t, np.arange(4) != following.action] = np.nan
+        expect_targets(run, legal)
 
 
 @pytest.mark.points(2, question="expected_sarsa")

@@ -322,8 +322,8 @@ def test_a_link_to_a_classmates_work_is_refused(room):
 
 
 def test_what_comes_along_in_a_folder_is_not_read(tmp_path, monkeypatch):
-    monkeypatch.setattr(unpack, "MAX_BYTES", 1000)
-    large = bytes(5000)
+    monkeypatch.setattr(unpack, "MAX_BYTES", 10_000)
+    large = bytes(50_000)
     along = ["my env/lib/a.py", "lab-runtime/python_stdlib.zip", "rlgrade/__init__.py", ".git/a.py"]
     files = {"toy.py": RIGHT, "film.mp4": large, "my env/pyvenv.cfg": ""}
     write_tree(tmp_path, {"ada.zip": zipped(files | dict.fromkeys(along, large))})

@@ -2,10 +2,9 @@
 
 import contextlib
 import traceback
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Protocol, TypeVar
 
 from tqdm import tqdm
 
@@ -15,6 +14,7 @@ from rlgrade.find.choose import choose_files
 from rlgrade.find.handins import find_handins
 from rlgrade.find.unpack import read_entries
 from rlgrade.judge.job import Job
+from rlgrade.judge.pool import BasePool
 from rlgrade.policy.roster import read_roster
 from rlgrade.policy.students import Student, enrol
 from rlgrade.policy.terms import read_terms
@@ -32,18 +32,7 @@ from rlgrade.results import Result, Status
 from rlgrade.run.sandbox import Sandbox
 from rlgrade.seed import course_seed, seed_path
 
-T = TypeVar("T")
-U = TypeVar("U")
-
 UNOPENED_ARCHIVES = (".rar", ".7z", ".gz", ".bz2", ".xz")
-
-
-class Graders(Protocol):
-    """A pool of judges, on this machine or on others."""
-
-    def grade(self, job: Job) -> Result: ...
-
-    def each(self, work: Callable[[T], U], items: Iterable[T]) -> Iterator[U]: ...
 
 
 def sandbox_for(assignment: Assignment, *secrets: Path, confined: bool = True) -> Sandbox:
@@ -71,7 +60,7 @@ class Verdict:
 class Examiner:
     """Gives each student a verdict. It writes nothing, so it may be dropped at any moment."""
 
-    def __init__(self, assignment: Assignment, pool: Graders) -> None:
+    def __init__(self, assignment: Assignment, pool: BasePool) -> None:
         self._assignment = assignment
         self._pool = pool
         self._seed = course_seed(Course(assignment.public.parent.parent))
@@ -115,7 +104,7 @@ def grade_class(
     assignment: Assignment,
     submissions: Path,
     out: Path,
-    pool: Graders,
+    pool: BasePool,
     inputs: Mapping[str, Sequence[Path]] | None = None,
     *,
     again: bool = False,

@@ -1,4 +1,5 @@
 import sys
+from functools import partial
 from pathlib import Path
 
 import click
@@ -20,7 +21,14 @@ FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 @click.option("--extensions", type=FILE, multiple=True, help="A CSV of students' extensions.")
 @click.option("--forget", is_flag=True, help="Do not reuse those four files from the last run.")
 @click.option("--again", is_flag=True, help="Run every submission, even if nothing has changed.")
+@click.option(
+    "--nbgrader",
+    type=_options.FOLDER,
+    metavar="COURSE_DIR",
+    help="Also write the scores and feedback into this nbgrader course.",
+)
 @_options.jobs
+@click.option("--scheduler", metavar="ADDRESS", help="Grade on this Dask cluster's workers.")
 @click.option("--unconfined", is_flag=True, help="Let student code reach your files and network.")
 @_options.course
 def command(
@@ -33,7 +41,9 @@ def command(
     extensions: tuple[Path, ...],
     forget: bool,
     again: bool,
+    nbgrader: Path | None,
     jobs: int | None,
+    scheduler: str | None,
     unconfined: bool,
     course: Path | None,
 ) -> None:
@@ -45,7 +55,7 @@ def command(
     """
     from rlgrade.course import Course
     from rlgrade.grading import grade_class, sandbox_for
-    from rlgrade.judge.pool import Pool
+    from rlgrade.judge.pool import BasePool, Pool
     from rlgrade.report.closing import closing_text
 
     assignment = Course.find(course).assignment(name)
@@ -55,11 +65,25 @@ def command(
         "marks": list(marks),
         "extensions": list(extensions),
     }
-    private = [path for paths in inputs.values() for path in paths]
+    private = [path for paths in inputs.values() for path in paths] + (
+        [nbgrader] if nbgrader else []
+    )
     sandbox = sandbox_for(assignment, submissions, out, *private, confined=not unconfined)
-    with Pool(assignment, sandbox, jobs) as pool:
+    export = None
+    if nbgrader:
+        from rlgrade.record.nbgrader import check_course, write_gradebook
+
+        check_course(nbgrader, assignment)
+        export = partial(write_gradebook, nbgrader, assignment)
+    if scheduler:
+        from rlgrade.judge.cluster import ClusterPool
+
+        pool: BasePool = ClusterPool(assignment, sandbox, scheduler)
+    else:
+        pool = Pool(assignment, sandbox, jobs)
+    with pool:
         outcome = grade_class(
-            assignment, submissions, out, pool, inputs, again=again, forget=forget
+            assignment, submissions, out, pool, inputs, again=again, forget=forget, export=export
         )
     click.echo(closing_text(outcome))
     sys.exit(1 if outcome.faulty else 0)

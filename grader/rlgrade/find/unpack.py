@@ -8,15 +8,15 @@ from pathlib import Path
 from rlgrade.errors import Ungradable
 from rlgrade.find.choose import DATA_SUFFIXES
 from rlgrade.find.entries import READ_ERRORS, Entry, archive_entries, disk_entry
+from rlgrade.find.notebooks import is_notebook
 from rlgrade.results import Status
 
 MAX_FILES = 5000
 MAX_BYTES = 200 * 2**20
 MAX_ARCHIVES = 20
 MAX_ARCHIVE_DEPTH = 3
-# Any other file can be neither code nor its data, and a glimpse tells whether it is empty.
-READ_WHOLE = (*DATA_SUFFIXES, ".ipynb")
-GLIMPSE = 64
+# Of a file that is neither code nor its data, only this much is read.
+GLIMPSE = 4096
 
 LITTER = {"__MACOSX", "__pycache__", "Thumbs.db", "desktop.ini"}
 INSTALLED = {"site-packages", "node_modules", "lab-runtime"}
@@ -92,9 +92,10 @@ class _Reader:
             self.add(entry, f"{parent}/{entry.name}", depth)
 
     def _add_file(self, entry: Entry, name: str) -> None:
-        whole = name.lower().endswith(READ_WHOLE)
         with entry.open() as file:
-            data = file.read(MAX_BYTES - self._bytes + 1 if whole else GLIMPSE)
+            data = file.read(GLIMPSE)
+            if name.lower().endswith(DATA_SUFFIXES) or is_notebook(name, data):
+                data += file.read(MAX_BYTES - self._bytes + 1)
         self._bytes += len(data)
         _refuse_if(self._bytes > MAX_BYTES, f"it holds over {MAX_BYTES >> 20} MB of code and data")
         # An archive can hold two files of one name, and neither may hide the other.

@@ -1,6 +1,6 @@
 """How often the reference DQN solves CartPole-v1, on seeds that `rlgrade run` does not use.
 
-python benchmarks/dqn_training.py --seeds 20
+python benchmarks/dqn_training.py --seeds 30
 """
 
 import runpy
@@ -16,8 +16,8 @@ SOLVED = 475
 
 
 @click.command(help=__doc__)
-@click.option("--seeds", type=click.IntRange(1), default=20, show_default=True)
-@click.option("--first", type=click.IntRange(0), default=1000, show_default=True)
+@click.option("--seeds", type=click.IntRange(1), default=30, show_default=True)
+@click.option("--first", type=click.IntRange(0), default=2000, show_default=True)
 @click.option("--method", type=click.Choice(["double", "plain", "no_target"]), default="double")
 def main(seeds: int, first: int, method: str) -> None:
     experiment = SimpleNamespace(**runpy.run_path(str(ROOT / "assignments/dqn/experiment.py")))

@@ -19,7 +19,7 @@ SEEDS = range(5)
 STEPS = 30_000
 GAMMA = 0.99
 TAU = 0.02
-SETTINGS = Settings(learning_rate=5e-3, batch_size=64, warmup=1000, update_every=3, target_every=1)
+SETTINGS = Settings(learning_rate=0.01, batch_size=64, warmup=1000, update_every=3, target_every=1)
 VALIDATE_EVERY = 1000
 VALIDATION_EPISODES = 30
 TEST_EPISODES = 100
@@ -57,7 +57,8 @@ def pieces(student: Any, method: str) -> Pieces:
         buffer=student.ReplayBuffer(20_000),
         epsilon=lambda step: student.exploration_rate(step, 1.0, 0.3, SETTINGS.warmup, 8000),
         targets=targets[method],
-        loss_gradient=partial(student.loss_gradient, delta=10.0),
+        # A fall costs about 100. A smaller delta would discount those rare errors as outliers.
+        loss_gradient=partial(student.loss_gradient, delta=100.0),
         update_target=lambda target, online: student.update_target(target, online, TAU),
     )
 
@@ -78,7 +79,7 @@ def mean_steps(network: Network, episodes: int, rng: np.random.Generator) -> flo
 def train_one(student: Any, method: str, seed: int, bar: "tqdm[Any]") -> Run:
     """Train, keep the network that did best in validation, and test that one afresh."""
     rng, validation_rng, test_rng = np.random.default_rng(seed).spawn(3)
-    learner = Learner(Network([4, 128, 2], rng), pieces(student, method), SETTINGS, rng)
+    learner = Learner(Network([4, 64, 2], rng, "tanh"), pieces(student, method), SETTINGS, rng)
     networks: list[Network] = []
 
     def watch(step: int) -> None:
@@ -102,10 +103,6 @@ def draw_learning(runs: dict[str, list[Run]], path: Path) -> None:
         plots.band(achieved, thousands, [run.validation_steps for run in runs[method]], label)
         plots.band(believed, thousands, [run.start_values for run in runs[method]])
     believed.axhline(1 / (1 - GAMMA), color="grey", ls="--", label="the most that any policy earns")
-    runaway = np.mean([run.start_values[-1] for run in runs["no_target"]])
-    note = f"with no target network, it ends at {runaway:,.0f}"
-    believed.text(0.1, 0.93, note, color=plots.COLOURS[2], transform=believed.transAxes)
-    believed.set_ylim(0, 1.3 / (1 - GAMMA))
     achieved.set(title="What it achieves", ylabel="steps survived, acting greedily", ylim=(0, 510))
     believed.set(title="What it believes", ylabel="max Q, upright and at rest")
     for panel in (achieved, believed):

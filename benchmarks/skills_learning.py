@@ -47,10 +47,16 @@ def measure(folder: Path, rng: np.random.Generator) -> dict[str, float]:
     forms["after the changed room"] = list(changed["learning"].agent.skills)
 
     seed = studies.fresh_seed(rng)
-    found = {"two rooms, skill alone": solo_success(skills, array[0], "two_rooms", 500, seed)}
+    found = {
+        "two rooms, skill alone": solo_success(
+            skills, array[0], "two_rooms", studies.TEST_EPISODES, seed
+        )
+    }
     found["changed room, on arrival"] = (
-        runs["three rooms, array"].agent.score("changed_rooms", 500, seed).success
+        runs["three rooms, array"].agent.score("changed_rooms", studies.TEST_EPISODES, seed).success
     )
+    for name, run in changed.items():
+        found[f"changed room, {name} skill alone"] = studies.placing_alone(run.agent, seed)
     for name, run in runs.items():
         found |= {f"{name}: {field}": value for field, value in vars(run.final).items()}
         found[f"{name}: mean of the curve"] = float(np.mean([each.success for each in run.curve]))

@@ -57,6 +57,10 @@ def run(student: Any, out: Path) -> dict[str, Any]:
         "two_rooms_success": mean(two, "success") | {"skill_alone": alone},
         "changed_room_success": mean(changed, "success"),
         "changed_room_steps": mean(changed, "steps"),
+        "changed_room_skill_alone": {
+            name: float(np.mean([studies.placing_alone(each.agent, seed) for each in seeds]))
+            for name, seeds in changed.items()
+        },
         "array_skill_success": studies.own_rooms(student, array, seed),
         "distilled_skill_success": studies.own_rooms(student, distilled, seed),
         "before_adding": addition.before,

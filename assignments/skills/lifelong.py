@@ -17,7 +17,14 @@ from rlgrade_envs.blockworld.env import GOAL_REWARD, STEP_REWARD
 from rlgrade_tools.dqn_loop import Env, Learner
 from rlgrade_tools.network import Network
 
-PRACTICE_RECIPE = Recipe(update_every=1, target_every=25, warmup=1000, first_epsilon=0.5)
+PRACTICE_RECIPE = Recipe(
+    learning_rate=2e-3,
+    update_every=2,
+    target_every=25,
+    warmup=2000,
+    first_epsilon=0.3,
+    last_epsilon=0.25,
+)
 PRACTICE_STEPS = 25_000  # over which a skill's exploration dies down
 MEMORY = 40  # a skill's reliability is its success over about this many runs
 TRUSTED = 0.4  # the reliability below which it starts to practise

@@ -53,14 +53,12 @@ class Lesson:
     values: FloatArray
 
 
-def record_lesson(
-    name: str, teacher: Network, rng: np.random.Generator, steps: int = LESSON_STEPS
-) -> Lesson:
+def record_lesson(name: str, teacher: Network, rng: np.random.Generator) -> Lesson:
     """Watch the teacher play. It slips now and then, so that the lesson shows how to recover."""
     env = BlockWorld(name)
-    states = np.empty((steps, OBSERVATION_SIZE))
+    states = np.empty((LESSON_STEPS, OBSERVATION_SIZE))
     state, _ = env.reset(seed=int(rng.integers(2**31)))
-    for row in range(steps):
+    for row in range(LESSON_STEPS):
         states[row] = state
         action = rng.integers(len(Action)) if rng.random() < 0.2 else teacher(state).argmax()
         state, _, terminated, truncated, _ = env.step(action)
@@ -69,17 +67,12 @@ def record_lesson(
     return Lesson(states, teacher(states))
 
 
-def new_trunk(heads: int, rng: np.random.Generator) -> Network:
-    """Return an untrained network whose outputs are `heads` groups of six."""
-    return Network([OBSERVATION_SIZE, *TRUNK, heads * len(Action)], rng, output_scale=0.1)
-
-
 def distil(
     student: Any,
     network: Network,
     lessons: Mapping[int, Lesson],
     rng: np.random.Generator,
-    updates: int = DISTILLATION_UPDATES,
+    updates: int,
 ) -> None:
     """Train `network` in place. `lessons` maps heads to lessons, which share each batch evenly."""
     optimizer, share = Adam(network), 24
@@ -94,11 +87,16 @@ def distil(
         optimizer.step(network.backward_from(trace, np.reshape(gradient, trace[-1].shape)))
 
 
+def new_trunk(student: Any, lessons: Sequence[Lesson], rng: np.random.Generator) -> Network:
+    """Return a network with a trained head for each lesson. A head is six outputs in a row."""
+    trunk = Network([OBSERVATION_SIZE, *TRUNK, len(lessons) * len(Action)], rng, output_scale=0.1)
+    distil(student, trunk, dict(enumerate(lessons)), rng, DISTILLATION_UPDATES)
+    return trunk
+
+
 def distil_all(
     student: Any, teachers: Mapping[str, Network], rng: np.random.Generator
 ) -> tuple[dict[str, Lesson], Network]:
     """Return each teacher's lesson, and a new network with a trained head for each."""
     lessons = {name: record_lesson(name, teacher, rng) for name, teacher in teachers.items()}
-    trunk = new_trunk(len(lessons), rng)
-    distil(student, trunk, dict(enumerate(lessons.values())), rng)
-    return lessons, trunk
+    return lessons, new_trunk(student, list(lessons.values()), rng)

@@ -89,7 +89,7 @@ def run_controller(
     gamma: float,
     rng: np.random.Generator,
 ) -> list[Experience]:
-    """Reset `env`, play one whole episode, and return an experience for each choice, in order.
+    """Reset `env` once, play one episode, and return an experience for each choice, in order.
 
     With n = `env.action_space.n`, choices 0 to n - 1 are the primitive actions, which last one
     step, and choice n + i runs `skills[i]` as `run_skill` does. There may be no skills.

@@ -9,7 +9,7 @@ from agent import Agent, Score, new_agent, solo_success, train
 from learners import ADAPTING_RECIPE, CONTROLLER_RECIPE, FLAT_RECIPE, Recipe
 from lifelong import Practice, add_skill
 from options import Skill
-from skill_module import NAMES, Lesson, distil, distilled_skills, new_trunk
+from skill_module import NAMES, Lesson, distilled_skills, new_trunk
 
 from rlgrade_tools.network import Network
 
@@ -80,11 +80,16 @@ def changed_room(
     return runs
 
 
+def placing_alone(agent: Agent, seed: int) -> float:
+    """Return the success of the agent's place skill in the changed room, with no controller."""
+    skill = agent.skills[NAMES.index("place")]
+    return solo_success(agent.student, skill, "changed_place", TEST_EPISODES, seed)
+
+
 def added_skill(student: Any, lessons: Mapping[str, Lesson], rng: np.random.Generator) -> Addition:
     """Train an agent in two rooms with all the skills but the last, and then add that one."""
     old = list(lessons)[:-1]
-    trunk = new_trunk(len(old), rng)
-    distil(student, trunk, {head: lessons[name] for head, name in enumerate(old)}, rng)
+    trunk = new_trunk(student, [lessons[name] for name in old], rng)
     agent = learn(student, distilled_skills(old, trunk), "two_rooms", rng).agent
     seed = fresh_seed(rng)
 

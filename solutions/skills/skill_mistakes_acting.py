@@ -263,4 +263,13 @@ MISTAKES = [
         edit={"rng.random() < epsilon": "rng.random() > epsilon"},
         restyled={"unusual": {"binomial(1, epsilon)": "binomial(1, 1 - epsilon)"}},
     ),
+    Mistake(
+        "reseeded",
+        question="run_controller",
+        title="every episode explores in the same way",
+        hint="A generator that is seeded inside the function starts over at each call.",
+        probe=probes.controller_repeats,
+        edit={"    episode = []\n": "    episode, rng = [], np.random.default_rng(0)\n"},
+        restyled={"loops": {"    history = []\n": "    history = []\n    random.seed(42)\n"}},
+    ),
 ]

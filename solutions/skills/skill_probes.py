@@ -104,11 +104,11 @@ def value_loss(code: Student) -> object:
     return code.value_loss(values, np.array([1, 0, 0]), np.array([1.0, 7.0, 0.0]))
 
 
-def episode(code: Student, rewards: list[float], best: int, epsilon: float) -> Any:
+def episode(code: Student, rewards: list[float], best: int, epsilon: float, seed: int = 0) -> Any:
     """Play with three primitive actions and two skills of two steps, of which `best` is greedy."""
     network = linear([float(choice == best) for choice in range(5)], inputs=3)
     skills = [Skill(count_up, "exit", 2)] * 2
-    rng = np.random.default_rng(0)
+    rng = np.random.default_rng(seed)
     return code.run_controller(Track(rewards), network, skills, epsilon, 0.75, rng)
 
 
@@ -124,6 +124,14 @@ def controller_explored(code: Student) -> object:
         sorted({int(each[1]) for each in episode(code, [0.0] * 300, 0, epsilon)})
         for epsilon in (0.0, 1.0)
     ]
+
+
+def controller_repeats(code: Student) -> object:
+    """Whether two generators lead to the same exploration, of several choices."""
+    first, second = (
+        [int(each[1]) for each in episode(code, [0.0] * 60, 0, 1.0, seed)] for seed in (1, 2)
+    )
+    return first == second and len(set(first)) > 1
 
 
 def distillation(code: Student) -> Any:

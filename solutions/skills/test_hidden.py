@@ -253,11 +253,24 @@ def test_controller_experiences(student, rng):
         expect_episode(student, rng, 2, 1, (9,) * 7, 1.0, ending)
 
 
-@pytest.mark.points(4, question="run_controller")
+@pytest.mark.points(3, question="run_controller")
 def test_controller_exploration(student, rng):
     """Explores at the given rate, evenly over primitive actions and skills."""
     expect_episode(student, rng, 1200, 3, (2,), 0.8)
     expect_episode(student, rng, 900, 2, (2, 1, 2), 0.25)
+
+
+@pytest.mark.points(1)
+def test_controller_draws_afresh(student, rng):
+    """Explores differently from one episode to the next."""
+    network, generator = random_network(rng, [3, 4]), student.hold(rng.spawn(1)[0])
+    episodes = []
+    for _ in range(2):
+        env = student.hold(Track([0.0] * 30, action_count=4))
+        student.run_controller(env, network, [], 1.0, 0.9, generator)
+        episodes.append(env.actions)
+    # Right code repeats 30 draws from four with a chance under 1e-18.
+    expect(episodes[0] != episodes[1], "made the same choices again")
 
 
 def expect_distillation(student, rng, shape, temperature, spread=0.0):

@@ -18,7 +18,7 @@ from hypothesis import strategies as st
 from lab_driver import COURSE, PUBLIC, REFERENCE
 from rlgrade.cli import main
 from rlgrade_tools import model_file
-from rlgrade_tools.cartpole import BatchRecorder, greedy_steps, make_envs
+from rlgrade_tools.cartpole import BatchRecorder, NeverStops, greedy_steps, make_envs
 from rlgrade_tools.lab import LabError, runtime, server, site
 from rlgrade_tools.lab.session import Session
 from rlgrade_tools.network import Network
@@ -123,6 +123,14 @@ def test_the_recorder_finds_each_first_ending(games, limit, seed):
     for game, length in enumerate(envs.lengths()):
         assert not fallen[:length, game].any()
         assert fallen[length, game] or length == limit
+
+
+def test_a_batch_that_never_stops_raises():
+    envs = BatchRecorder(make_envs(2, 5, seed=0))
+    envs.reset()
+    with pytest.raises(NeverStops):
+        for _ in range(2000):
+            envs.step(np.zeros(2, dtype=int))
 
 
 def test_greedy_steps_tells_a_good_policy_from_a_bad_one():

@@ -280,6 +280,18 @@ MISTAKES = [
         restyled={"game_loops": {"range(iterations)": "range(iterations - 1)"}},
     ),
     Mistake(
+        "stops_early",
+        question="train",
+        title="training stops once the games are long",
+        hint="The caller decides when the task is solved. Make as many iterations as it asks for.",
+        probe=probes.training_stops_early,
+        edit={
+            "    return np.array": (
+                "        if np.mean(curve[-1]) >= 475:\n            break\n    return np.array"
+            )
+        },
+    ),
+    Mistake(
         "rewards_for_lengths",
         question="train",
         title="total rewards are returned in place of lengths",

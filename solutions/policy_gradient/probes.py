@@ -6,8 +6,8 @@ import numpy as np
 
 from rlgrade.judge.student import CallFailed, Student
 from rlgrade_tools.arrays import FloatArray
-from rlgrade_tools.cartpole import BatchRecorder, Game, make_envs
-from rlgrade_tools.scripted import NeverStops, NotingAdam, ScriptedEnvs, linear_network
+from rlgrade_tools.cartpole import BatchRecorder, Game, NeverStops, make_envs
+from rlgrade_tools.scripted import NotingAdam, ScriptedEnvs, linear_network
 
 PROBABILITIES = np.array([[0.2, 0.5, 0.3], [0.6, 0.1, 0.3], [0.25, 0.35, 0.4]])
 ACTIONS = np.array([1, 2, 0])
@@ -72,7 +72,8 @@ def returns(code: Student) -> object:
 
 
 def returns_of_integers(code: Student) -> object:
-    return returns(code), code.discounted_returns([np.array([1, 1, 1])], 0.7)
+    result = np.array(code.discounted_returns([np.array([1, 1, 1])], 0.7))
+    return returns(code), close(result, result.round())
 
 
 def returns_at_extremes(code: Student) -> object:
@@ -196,6 +197,12 @@ def _train(code: Student, iterations: int, gamma: float) -> tuple[Any, Any, Any]
 def training_counts(code: Student) -> object:
     envs, optimizer, _ = _train(code, 3, 0.9)
     return len(envs.taken), optimizer.steps
+
+
+def training_stops_early(code: Student) -> object:
+    envs, optimizer = code.hold(ScriptedEnvs([500], cut_short=[0])), code.hold(NotingAdam(COIN))
+    code.train(optimizer.network, optimizer, envs, generator(code), 2, 0.9)
+    return training_counts(code), len(envs.taken)
 
 
 def training_result(code: Student) -> object:

@@ -232,13 +232,14 @@ def test_new_games(student, rng):
     """Plays new games at every call: other starts, and other draws."""
     envs = student.hold(BatchRecorder(make_envs(16, 5, int(rng.integers(2**62)))))
     generator, coin = student.hold(rng.spawn(1)[0]), linear_network(np.zeros((4, 2)))
-    starts, draws = [], []
-    for _ in range(2):
+    starts, draws = set(), set()
+    # Several, since right code that draws its seeds from a small range may repeat one.
+    for _ in range(4):
         student.play_games(coin, envs, generator)
-        starts.append(numbers(envs.observations[0], (16, 4)))
-        draws.append(numbers(envs.actions[:5], (5, 16)))
-    expect(not np.array_equal(*starts), "both batches had the same starts")
-    expect(not np.array_equal(*draws), "both batches had the same actions")
+        starts.add(numbers(envs.observations[0], (16, 4)).tobytes())
+        draws.add(numbers(envs.actions[:5], (5, 16)).tobytes())
+    expect(len(starts) > 1, "all batches had the same starts")
+    expect(len(draws) > 1, "all batches had the same actions")
 
 
 @pytest.mark.points(3, question="reinforce_update")
@@ -283,21 +284,30 @@ def test_training_by_replay(student, rng):
     expect_on_policy(zip(networks, batches, strict=True))
 
 
-@pytest.mark.points(2)
+@pytest.mark.points(1)
+def test_no_early_stop(student, rng):
+    """Makes every iteration, even when the games already last to the limit."""
+    optimizer = student.hold(Adam(linear_network(np.zeros((3, 2)))))
+    lengths = student.train(optimizer.network, optimizer, ScriptedEnvs([500], [0]), rng, 2, 0.9)
+    expect_close(lengths, [[500], [500]])
+    expect(optimizer.steps == 2, "an update was left out")
+
+
+@pytest.mark.points(1)
 def test_training_goes_on(student, rng):
-    """Goes on from where it was when called again, and never stops early."""
+    """Goes on from where it was when called again."""
     envs, network = ScriptedEnvs([8] * 10), linear_network(np.zeros((3, 2)))
     # At this rate the policy stays a fair coin, so two batches match only if their draws do.
     held, optimizer = student.hold(envs), student.hold(NotingAdam(network, 0.0))
     generator = student.hold(rng.spawn(1)[0])
-    for iterations in (1, 2):
+    for iterations in (1, 1, 1, 2):
         lengths = student.train(optimizer.network, optimizer, held, generator, iterations, 1.0)
         expect_close(lengths, np.full((iterations, 10), 8))
-    batches = scripted_batches(envs, held, 3)
+    batches = scripted_batches(envs, held, 5)
     expect_updates(optimizer, network, 0.0, batches, 1.0)
-    expect(optimizer.steps == 3, "Adam's state was reset")
-    draws = {np.array([game.actions for game in games]).tobytes() for games in batches}
-    expect(len(draws) == 3, "two batches had the same actions")
+    expect(optimizer.steps == 5, "Adam's state was reset")
+    draws = {np.array([game.actions for game in games]).tobytes() for games in batches[:4]}
+    expect(len(draws) > 1, "every call began with the same actions")
 
 
 @pytest.mark.points(2, question="train", seconds=20)

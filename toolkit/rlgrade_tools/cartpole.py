@@ -13,6 +13,8 @@ from rlgrade_tools.network import Network
 
 Envs = VectorEnv[Any, Any, Any]
 
+SPARE_STEPS = 1000
+
 
 class Game(NamedTuple):
     """One whole game. At step t the agent saw observations[t], did actions[t], got rewards[t]."""
@@ -35,6 +37,16 @@ def make_policy(hidden: Sequence[int], rng: np.random.Generator) -> Network:
     return Network([4, *hidden, 2], rng, activation="relu", output_scale=0.01)
 
 
+class NeverStops(RuntimeError):
+    """A batch went on long after its games had ended."""
+
+
+def refuse_endless(steps: int, lengths: IntArray) -> None:
+    """Raise, rather than hang, if `steps` is far past the end of games of these lengths."""
+    if steps > lengths.max() + SPARE_STEPS:
+        raise NeverStops(f"every game ended {SPARE_STEPS} steps ago. Does your loop notice?")
+
+
 class BatchRecorder(VectorWrapper):
     """Keeps the latest batch: the actions of each step, and the observations they were made on."""
 
@@ -42,33 +54,36 @@ class BatchRecorder(VectorWrapper):
         super().__init__(envs)
         self.observations: list[NDArray[Any]] = []
         self.actions: list[NDArray[Any]] = []
-        self._endings: list[NDArray[np.bool_]] = []
+        self._ended_at = np.zeros(envs.num_envs, dtype=np.int64)
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> Any:
         first, info = self.env.reset(seed=seed, options=options)
-        self.observations, self.actions, self._endings = [first.copy()], [], []
+        self.observations, self.actions = [first.copy()], []
+        self._ended_at[:] = 0
         return first, info
 
     def step(self, actions: Any) -> Any:
+        if self.finished():
+            refuse_endless(len(self.actions), self._ended_at)
         outcome = self.env.step(actions)
         self.actions.append(np.array(actions))
         self.observations.append(outcome[0].copy())
-        self._endings.append(outcome[2] | outcome[3])
+        self._ended_at[(outcome[2] | outcome[3]) & (self._ended_at == 0)] = len(self.actions)
         return outcome
 
     def finished(self) -> bool:
         """Say whether every copy has ended a game since the last reset."""
-        return bool(np.any(self._endings, axis=0).all())
+        return 0 not in self._ended_at.tolist()
 
     def lengths(self) -> IntArray:
-        """Return the step at which each copy first ended a game. The batch must be finished."""
-        return np.argmax(self._endings, axis=0) + 1
+        """Return the step at which each copy first ended a game, or 0 if it has not."""
+        return self._ended_at.copy()
 
 
 def greedy_steps(network: Network, games: int, seed: int, max_steps: int = 500) -> IntArray:
     """Return how long each of `games` fresh games lasts when the largest logit always wins."""
     envs = BatchRecorder(make_envs(games, max_steps, seed))
     envs.reset()
-    for _ in range(max_steps):
+    while not envs.finished():
         envs.step(network.forward(envs.observations[-1]).argmax(axis=1))
     return envs.lengths()

@@ -10,14 +10,8 @@ from gymnasium.vector.utils import batch_space
 from numpy.typing import ArrayLike
 
 from rlgrade_tools.arrays import FloatArray, IntArray
-from rlgrade_tools.cartpole import Game
+from rlgrade_tools.cartpole import Game, refuse_endless
 from rlgrade_tools.network import Adam, Network
-
-SPARE_STEPS = 1000
-
-
-class NeverStops(RuntimeError):
-    """A batch went on long after its games had ended."""
 
 
 class ScriptedEnvs(VectorEnv[Any, Any, Any]):
@@ -71,8 +65,7 @@ class ScriptedEnvs(VectorEnv[Any, Any, Any]):
         if not self.action_space.contains(actions):
             raise ValueError(f"step needs one legal integer action per copy, not {actions!r}")
         step = len(self.taken[-1])
-        if step > self._lengths.max() + SPARE_STEPS:
-            raise NeverStops(f"every game ended {SPARE_STEPS} steps ago. Does your loop notice?")
+        refuse_endless(step, self._lengths)
         self.taken[-1].append(np.array(actions))
         # As in Gymnasium, the step after an ending only starts the next game, and pays nothing.
         place = step % (self._lengths + 1)

@@ -1,13 +1,12 @@
 """A made-up class, built from an assignment's own reference, alternatives and mistakes."""
 
-import ast
 import zipfile
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from rlgrade.author.samples import Sample, samples
 from rlgrade.course import Assignment
-from rlgrade.stubs import BEGIN, END
+from rlgrade.stubs import BEGIN, regions
 
 MISTAKES_SHOWN = 12
 
@@ -35,35 +34,33 @@ def _students(assignment: Assignment) -> Iterator[tuple[str, Mapping[str, str]]]
     wrong = list(by_name.values())
     shown = wrong[:: max(len(wrong) // MISTAKES_SHOWN, 1)][:MISTAKES_SHOWN]
     for sample in [*(each for each in every if not each.mistake), *shown]:
-        yield sample.name, {name: _unmarked(text) for name, text in sample.files.items()}
+        yield sample.name, sample.files
 
-    right = assignment.reference
-    question = assignment.order[-1]
-    file = next(name for name in right if question in assignment.definitions[name])
-    unruly = {
-        "prints-a-lot": _inserting(right[file], question, "print('x' * 10**6)"),
-        "endless-loop": _inserting(right[file], question, "while True: pass"),
-        "crashes": _inserting(right[file], question, "import os; os._exit(0)"),
-        "syntax-error": _inserting(right[file], question, "if True"),
-        "top-level-code": f"import no_such_module\n{right[file]}\ninput('Press enter')\n",
-        "tabs-bom-crlf": "\ufeff" + right[file].replace("    ", "\t").replace("\n", "\r\n"),
-    }
-    for name, text in unruly.items():
-        yield f"unruly-{name}", {key: _unmarked(x) for key, x in {**right, file: text}.items()}
+    right, question = assignment.reference, assignment.order[-1]
+    file = assignment.settings.files[0]
+    crashing = inserting(assignment, question, "import os; os._exit(0)")
     renamed = {f"hw/{name.replace('.py', ' (1).py')}": text for name, text in right.items()}
-    yield "unruly-renamed-and-zipped.zip", {**renamed, f"__MACOSX/hw/._{file}": "junk"}
-    yield "unruly-two-versions", {**right, f"old/{file}": unruly["crashes"]}
-    yield "unruly-empty-file", {file: ""}
+    windows = "\ufeff" + right[file].replace("    ", "\t").replace("\n", "\r\n")
+    unruly = {
+        "prints-a-lot": inserting(assignment, question, "print('x' * 10**6)"),
+        "endless-loop": inserting(assignment, question, "while True: pass"),
+        "crashes": crashing,
+        "syntax-error": inserting(assignment, question, "if True"),
+        "top-level-code": {**right, file: f"import nowhere\n{right[file]}\ninput('Press enter')"},
+        "tabs-bom-crlf": {**right, file: windows},
+        "renamed-and-zipped.zip": {**renamed, f"__MACOSX/hw/._{file}": "junk"},
+        "two-versions": {**right, **{f"old/{name}": text for name, text in crashing.items()}},
+        "empty-file": {file: ""},
+    }
+    for name, files in unruly.items():
+        yield f"unruly-{name}", files
 
 
-def _unmarked(text: str) -> str:
-    return "".join(line for line in text.splitlines(True) if line.strip() not in (BEGIN, END))
-
-
-def _inserting(text: str, question: str, statement: str) -> str:
-    """Put a statement at the start of the question's first solution."""
+def inserting(assignment: Assignment, question: str, statement: str) -> dict[str, str]:
+    """Return the reference, with a statement at the start of the question's first solution."""
+    file = next(name for name, names in assignment.definitions.items() if question in names)
+    text = assignment.reference[file]
+    at = next(each.begin for each in regions(text, file) if each.owners[0] == question)
     lines = text.split("\n")
-    node = next(node for node in ast.parse(text).body if getattr(node, "name", None) == question)
-    at = next(index for index in range(node.lineno, len(lines)) if lines[index].strip() == BEGIN)
-    lines.insert(at, lines[at].replace(BEGIN, statement))
-    return "\n".join(lines)
+    lines[at] = lines[at].replace(BEGIN, statement)
+    return {**assignment.reference, file: "\n".join(lines)}

@@ -164,7 +164,7 @@ class Program(MetaPathFinder, Loader):
         """The names that the checks want, and every word of the files that import this one."""
         wanted = set(self._plan.wanted.get(path.name, ()))
         module = path.parent.name if path.stem == "__init__" else path.stem
-        imports = re.compile(rf"^\s*(from|import)\s.*\b{re.escape(module)}\b", re.MULTILINE)
+        imports = re.compile(rf"^[ \t]*(from|import)\s.*\b{re.escape(module)}\b", re.MULTILINE)
         others = {self.folder / file for file in self._plan.wanted}
         others |= {Path(each.__file__ or "") for each in self._modules.values()}
         for other in others - {path}:

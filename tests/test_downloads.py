@@ -74,6 +74,13 @@ SUBMISSION = """submission_{}:
     :sid: {}
     :email: u{}@example.edu
   :created_at: {}.123456000 Z
+  :results:
+    output: 'Passed
+
+'
+  :history:
+  - :submitters: []
+    :created_at: 2027-01-01 00:00:00 Z
   :score: 0.0
 """
 GRADESCOPE = {

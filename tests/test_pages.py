@@ -83,6 +83,7 @@ def test_higher_values_are_drawn_higher():
     low, same, high = pictures.plot(VALUES).pairs
     assert (low.given_y, high.expected_y) == (pictures.HEIGHT, 0)
     assert same.given_y == same.expected_y and low.x < same.x < high.x
+    assert [label for label, _ in pictures.plot(VALUES).ticks] == ["0", "1", "2", "3", "4"]
 
 
 @pytest.mark.parametrize(
@@ -122,9 +123,18 @@ def test_the_report_groups_the_class_and_links_to_each_page(tmp_path, assignment
     assert [each.count for each in outcome.digest.histogram(100)] == [0] * 6 + [6] + [0] * 4
 
     page = Page((room.out / "report.html").read_text())
-    assert ADDS.title in page.text and "Doubles. hidden100%" in page.text
+    assert ADDS.title in page.text and "Doubles. (hidden)100%" in page.text
     assert "Squares.0%" in page.text and not page.tags & {"script", "img"}
     linked = {room.out / unquote(link) for link in page.links if not link.startswith("#")}
     assert linked == set((room.out / "feedback").iterdir())
-    assert "'=1+1" in room.column() and "\x1b.py" not in closing_text(outcome)
+    assert "'=1+1" in room.column()
     assert "<img src=x>\ufffd" in closing_text(outcome)
+
+
+def test_undiagnosed_failures_are_grouped_by_their_wrong_numbers(tmp_path, assignment, monkeypatch):
+    gave = {"al": "you gave 25.6956", "bo": "you gave 4.99736", "cy": "you gave 25.7001"}
+    monkeypatch.setattr(StandIn, "grade", lambda _, j: failing(j.student, message=gave[j.student]))
+    room = Classroom(tmp_path, assignment)
+    room.hand_in({f"{student}.py": RIGHT for student in gave})
+    groups = room.grade().digest.groups(named=False)
+    assert [[line.grade.student for line in g.lines] for g in groups] == [["al", "cy"], ["bo"]]

@@ -61,11 +61,13 @@ SAVED = {
     "a BOM and CRLF": lambda text: "\ufeff" + text.replace("\n", "\r\n"),
     "CR": lambda text: text.replace("\n", "\r"),
     "title rows": lambda text: 'Student,,\n"Week 1; toy"\n\n' + text,
+    "a total row": lambda text: text + "Total,17.5\n",
     "empty rows": lambda text: text.replace("\n", "\n,\n\n"),
     "empty columns": lambda text: "".join(f",{line},\n" for line in text.splitlines()),
     "capitals": lambda text: text.upper(),
     "spaces": lambda text: text.replace(",", ", ").replace("\n", " \n"),
     "lost zeros": lambda text: text.replace("007", "7"),
+    "an id as a float": lambda text: text.replace("007", "7.0"),
     "an id kept as text": lambda text: text.replace("007", '="007"'),
     "US dates": lambda text: text.replace("2027-01-17 10:00", "1/17/27 10:00 AM"),
     "German dates": lambda text: text.replace("2027-01-18", "18.01.2027"),
@@ -92,6 +94,7 @@ def test_sheets_as_they_are_really_saved(room, form):
         ("student,why\nbo,nan\n", "not a number"),
         ("student,why\nbo,7-May\n", "not a number"),
         ("student,why\nbob,7\n", "bob is not in this class"),
+        ("student,why\n1.23E+11,7\n", "rounded the id"),
         ("student,why\n,7\n", "no student"),
         ("student,why\nbo,7\nBO,8\n", "line 3, why gives bo '8', and .*line 2"),
         ("student,why,Why\nbo,7,8\n", "two columns"),
@@ -265,3 +268,26 @@ def test_work_that_awaits_a_written_mark_is_not_uploaded(room, tmp_path):
         ("", "110"),
         ("1", "104"),
     ]
+
+
+def test_a_name_that_is_another_students_than_the_id_is_an_error(room):
+    with pytest.raises(UserError, match="could be bo or cy"):
+        room.grade(roster=ROSTER, marks="student,name,override\nbo,Cy Ng,5\n")
+
+
+def test_a_student_number_is_never_taken_for_a_platforms_number(room, tmp_path):
+    room.submissions = tmp_path / "canvas"
+    room.hand_in({"libo_1_10_toy.py": RIGHT, "ngcy_2_20_toy.py": RIGHT})
+    marks = "ID number,override\n2,5\n"
+    with pytest.raises(UserError, match="2 is not in this class"):
+        room.grade(marks=marks)
+    roster = "Student,ID,SIS User ID,Section\nBo Li,1,002,A\nCy Ng,2,003,A\n"
+    room.grade(roster=roster, marks=marks)
+    assert room.column() == {"1": "5", "2": "100"}
+
+
+def test_a_typed_roster_matches_a_canvas_download_by_name(room, tmp_path):
+    room.submissions = tmp_path / "canvas"
+    room.hand_in({"garciajose_1_10_toy.py": RIGHT})
+    room.grade(roster=ROSTER)
+    assert room.column() == {"1": "100", "bo": "0", "cy": "0", "di": "0"}

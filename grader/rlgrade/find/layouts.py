@@ -4,7 +4,7 @@ import dataclasses
 import os
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -12,7 +12,7 @@ from rlgrade.errors import UserError
 from rlgrade.find.entries import Entry
 
 CANVAS = re.compile(
-    r"(?P<name>[^A-Z ]*?)_(?:(?P<late>LATE|late)_)?(?P<id>\d+)_"
+    r"(?P<name>.*?)_(?:(?P<late>LATE|late)_)?(?P<id>\d+)_"
     r"(?:(?P<attachment>\d+)_(?P<file>.+)|(?P<typed>(?:text|link)\.html))"
 )
 MOODLE = re.compile(r"(?P<name>.*?)_(?P<id>\d+)_assignsubmission_[a-z]+(?:_(?P<file>.*))?")
@@ -196,14 +196,24 @@ def _gradescope_submitters(metadata: Entry) -> list[tuple[str, str, list[str]]]:
     found = []
     try:
         with metadata.open() as file:
-            submissions = yaml.load(file, loader)
+            submissions = yaml.load(b"".join(_without_results(file)), loader)
         for folder, facts in submissions.items():
             for person in facts[":submitters"]:
                 who = [person.get(key, "").strip() for key in (":sid", ":name", ":email")]
                 found.append((folder, facts.get(":created_at", "").strip(), who))
     except (yaml.YAMLError, AttributeError, KeyError, TypeError) as error:
-        raise UserError(f"{metadata.path} is not as Gradescope exports it: {error!r}") from error
+        raise UserError(f"{metadata.path} is not as Gradescope exports it: {error}") from error
     return sorted(found, key=lambda each: (each[1], len(each[0]), each[0]))
+
+
+def _without_results(lines: Iterable[bytes]) -> Iterator[bytes]:
+    """Gradescope's own results for each attempt are most of its file, and are slow to parse."""
+    skipping = False
+    for line in lines:
+        if line.startswith((b"submission_", b"  :")):
+            skipping = line.startswith((b"  :results:", b"  :history:"))
+        if not skipping:
+            yield line
 
 
 def _nbgrader(entries: Sequence[Entry], assignment: str, folder: str) -> Download | None:

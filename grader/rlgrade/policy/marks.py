@@ -10,10 +10,10 @@ from typing import TypeVar
 
 from rlgrade.course import Assignment
 from rlgrade.errors import UserError
+from rlgrade.policy.directory import Directory
 from rlgrade.policy.grade import Marks
 from rlgrade.policy.roster import NEEDS, PERSON_COLUMNS, Person, is_person
 from rlgrade.policy.sheet import Sheet, plain, read_sheet
-from rlgrade.policy.students import Directory
 
 T = TypeVar("T")
 
@@ -120,7 +120,7 @@ def marks_of(cells: Cells, assignment: Assignment, questions: Mapping[str, float
 
 def read_score(text: str, most: float) -> float:
     """Read `3.5`, `3,5` or `3.5/4`."""
-    number = r"(\d+(?:[.,]\d*)?|[.,]\d+)"
+    number = r"((?:\d+(?:[.,]\d*)?|[.,]\d+)(?:E[+-]\d+)?)"
     match = re.fullmatch(rf"\+?{number}(?:\s*/\s*{number})?", text)
     if not match:
         raise ValueError(f"{text!r} is not a number of points from 0 to {most:g}")

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from rlgrade.errors import UserError
-from rlgrade.policy.sheet import Row, read_sheet
+from rlgrade.policy.sheet import Row, plain, read_sheet
 
 # Headings in their plain form. Of those that a row fills, the first names the student.
 ID_COLUMNS = (
@@ -18,7 +18,7 @@ LAST_NAMES = ("lastname", "surname", "familyname")
 PERSON_COLUMNS = (*ID_COLUMNS, *NAME_COLUMNS, *FIRST_NAMES, *LAST_NAMES)
 TIME_COLUMNS = ("submitted", "submissiontime", "lastmodifiedsubmission")
 NEEDS = "a column such as student, ID, Username, Email or Identifier"
-CANVAS_EXTRAS = ("points possible", "student, test", "test student")
+CANVAS_EXTRAS = ("pointspossible", "studenttest", "teststudent")
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,7 +30,7 @@ class Person:
 
     @classmethod
     def of(cls, row: Row) -> "Person":
-        ids = {column: row.cells[column] for column in ID_COLUMNS if row.cells.get(column)}
+        ids = {column: _id(row, column) for column in ID_COLUMNS if row.cells.get(column)}
         if participant := re.fullmatch(r"\D+\s(\d+)", ids.get("identifier", "")):
             ids["identifier"] = participant[1]
         name = row.first(*NAME_COLUMNS) or f"{row.first(*FIRST_NAMES)} {row.first(*LAST_NAMES)}"
@@ -40,18 +40,26 @@ class Person:
         return cls(ids, name.strip(), row)
 
 
+def _id(row: Row, column: str) -> str:
+    """An id that a program took for a number is mended, unless it has lost digits."""
+    text = row.cells[column]
+    if re.fullmatch(r"\d([.,]\d+)?E\+\d+", text):
+        raise UserError(f"{row.place}: a spreadsheet has rounded the id {text}. Format it as text.")
+    return re.sub(r"^(\d+)\.0$", r"\1", text)
+
+
 def is_person(row: Row) -> bool:
     """False for the rows of a Canvas export that hold its settings or its test student."""
     if not {"student", "id", "section"} <= row.cells.keys():
         return True
-    return bool(row.first("student", "id")) and row.cells["student"].lower() not in CANVAS_EXTRAS
+    return bool(row.first("student", "id")) and plain(row.cells["student"]) not in CANVAS_EXTRAS
 
 
 def read_roster(path: Path) -> list[Person]:
     sheet = read_sheet(path, (*PERSON_COLUMNS, *TIME_COLUMNS).__contains__, NEEDS)
     people: dict[tuple[str, ...], Person] = {}
     for person in map(Person.of, filter(is_person, sheet.rows)):
-        if not (person.ids or person.name):
+        if not plain("".join([*person.ids.values(), person.name])):
             raise UserError(f"{person.row.place} names no student")
         # A student in two sections is listed twice.
         same = people.setdefault((person.name, *person.ids.values()), person)

@@ -12,6 +12,7 @@ from rlgrade.errors import UserError
 
 DELIMITERS = ",;\t|"
 MAX_TITLE_ROWS = 20
+FOOTERS = ("total", "totals", "average")
 
 
 @dataclass(frozen=True)
@@ -62,6 +63,8 @@ def read_sheet(path: Path, known: Callable[[str], bool], needs: str) -> Sheet:
     for column, heading in zip(columns, header, strict=True):
         if known(column) and columns.count(column) > 1:
             raise UserError(f"{path} has two columns called {heading}")
+    if records and plain(next(filter(None, records[-1][1]))) in FOOTERS:
+        records.pop()
     # Some programs end every row but the header with a delimiter.
     width = max(len(header), min((len(cells) for _, cells in records), default=0))
     rows = []

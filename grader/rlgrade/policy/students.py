@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
-from rlgrade.errors import UserError
 from rlgrade.find.layouts import Download, Handin, Layout
 from rlgrade.policy.roster import ID_COLUMNS, Person
 from rlgrade.policy.sheet import plain
@@ -63,6 +62,15 @@ class Index(Generic[T]):
         return list(found.values())
 
 
+def platform_number(person: Person, platform: Layout) -> str:
+    """The person's number on Canvas or Moodle, if the roster is that platform's export."""
+    # Any roster may have a column called ID.
+    if platform == Layout.CANVAS and not {"student", "section"} <= person.row.cells.keys():
+        return ""
+    number = person.ids.get(NUMBER_COLUMNS.get(platform, ""), "")
+    return number if number.isdigit() else ""
+
+
 def enrol(download: Download, roster: Sequence[Person] | None) -> list[Student]:
     """One student for each handin and for each person on the roster who has none, by id."""
     column = _id_column(download, roster or ())
@@ -83,11 +91,11 @@ def enrol(download: Download, roster: Sequence[Person] | None) -> list[Student]:
 
 def _id_column(download: Download, roster: Sequence[Person]) -> str:
     """The roster's column that holds the download's kind of id, if one does."""
-    columns = [column for column in ID_COLUMNS if any(column in each.ids for each in roster)]
-    if (own := NUMBER_COLUMNS.get(download.layout)) in columns and own:
-        return own
+    if any(platform_number(person, download.layout) for person in roster):
+        return NUMBER_COLUMNS[download.layout]
     if download.layout == Layout.MOODLE:
         return ""
+    columns = [column for column in ID_COLUMNS if any(column in each.ids for each in roster)]
     handed_in = {key for handin in download.handins for key in loose_ids(handin.student)}
     hits = {
         column: sum(bool(loose_ids(person.ids.get(column, "")) & handed_in) for person in roster)
@@ -149,47 +157,3 @@ def _distinct(students: list[Student]) -> list[Student]:
         doubt = f"has the same id as another student, {student.id}" if copy > 1 else student.doubt
         distinct.append(dataclasses.replace(student, id=own, doubt=doubt))
     return distinct
-
-
-class Directory:
-    """Finds the student whom a row of marks means."""
-
-    def __init__(self, students: Sequence[Student]) -> None:
-        self._by_id = Index(students, lambda s: [s.id])
-        self._by_any_id = Index(students, lambda s: (k for i in _ids(s) for k in loose_ids(i)))
-        self._by_name = Index(students, lambda s: name_forms(s.name or s.id))
-        self._by_column = Index(students, lambda s: _column_keys(s.person))
-
-    def find(self, person: Person) -> Student:
-        name = person.name or person.ids.get("student", "")
-        namesakes = self._by_name.find(name_forms(name))
-        searches = [
-            self._by_id.find([person.ids.get("student", "")]),
-            self._by_column.find(_column_keys(person)),
-            *(self._by_any_id.find(loose_ids(each)) for each in person.ids.values()),
-            # A name beside an id that is not ours may be a namesake's.
-            namesakes if len(person.ids) + bool(person.name) == 1 else [],
-        ]
-        found = next(filter(None, searches), [])
-        if len(found) > 1:
-            found = [student for student in found if student in namesakes] or found
-        who = next(iter(person.ids.values()), person.name)
-        if not found:
-            raise UserError(
-                f"{person.row.place}: {who or 'a row with no student'} is not in this class. "
-                "Use the student column of grades.csv, or add them to the roster."
-            )
-        if len(found) > 1:
-            ids = " or ".join(student.id for student in found)
-            raise UserError(f"{person.row.place}: {who} could be {ids}. Put one in `student`.")
-        return found[0]
-
-
-def _ids(student: Student) -> list[str]:
-    email = student.handin.email if student.handin else ""
-    return [student.id, email, *(student.person.ids.values() if student.person else ())]
-
-
-def _column_keys(person: Person | None) -> list[str]:
-    ids = person.ids.items() if person else ()
-    return [f"{column} {folded(each)}" for column, each in ids]

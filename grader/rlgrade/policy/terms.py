@@ -7,10 +7,11 @@ from pathlib import Path
 
 from rlgrade.course import Assignment
 from rlgrade.policy.deadline import Policy, read_policy
+from rlgrade.policy.directory import Directory
 from rlgrade.policy.grade import Grade, Lateness, Marks
 from rlgrade.policy.marks import BLANKS, Cell, Cells, marks_of, read_marks
 from rlgrade.policy.roster import TIME_COLUMNS
-from rlgrade.policy.students import Directory, Student
+from rlgrade.policy.students import Student
 from rlgrade.results import Result, Status
 
 

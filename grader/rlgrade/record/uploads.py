@@ -9,7 +9,7 @@ from rlgrade.errors import UserError
 from rlgrade.find.layouts import Layout
 from rlgrade.policy.grade import Grade
 from rlgrade.policy.marks import read_score
-from rlgrade.policy.students import NUMBER_COLUMNS, Student
+from rlgrade.policy.students import Student, platform_number
 from rlgrade.record.files import writing_whole
 from rlgrade.record.sheets import csv_bytes
 from rlgrade.report.pages import points
@@ -54,10 +54,7 @@ def _number(student: Student, platform: Layout, layout: Layout) -> str:
     handin, person = student.handin, student.person
     if layout == platform and handin and handin.numbered:
         return handin.student
-    # Any roster may have a column called ID.
-    if not person or (platform == Layout.CANVAS and "sisloginid" not in person.row.cells):
-        return ""
-    return person.ids.get(NUMBER_COLUMNS[platform], "")
+    return platform_number(person, platform) if person else ""
 
 
 def _canvas_header(title: str, most: float) -> list[list[str]]:

@@ -36,9 +36,9 @@ def _table(outcome: Outcome) -> Iterator[str]:
     width = max(map(len, ["student", *labels]))
     yield click.style(f"  {'student':<{width}}  {'total':>7}  remarks", bold=True)
     for label, line in zip(labels, lines, strict=True):
-        total = line.grade.total
-        sign = "?" if total is None else mark(total >= round(outcome.max, 4))
-        yield f"{sign} {label:<{width}}  {points(total):>7}  {_remarks(line)}".rstrip()
+        final = line.grade.final
+        sign = "?" if final is None else mark(final >= round(outcome.max, 4))
+        yield f"{sign} {label:<{width}}  {points(line.grade.total):>7}  {_remarks(line)}".rstrip()
     if len(lines) < len(outcome.lines):
         yield f"  and {len(outcome.lines) - len(lines)} more in grades.csv"
 
@@ -52,6 +52,8 @@ def _remarks(line: Line) -> str:
         remarks.append(f"late (-{points(grade.penalty)})" if grade.penalty else "late")
     if grade.marks.override is not None or grade.marks.overrides:
         remarks.append("override")
+    if grade.unmarked:
+        remarks.append("awaits written marks")
     return ", ".join(remarks)
 
 

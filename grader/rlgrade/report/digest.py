@@ -1,6 +1,7 @@
 """What a class's results come to, gathered one at a time so that none need be kept."""
 
 import math
+import re
 import statistics
 from collections import defaultdict
 from collections.abc import Iterator
@@ -8,7 +9,7 @@ from dataclasses import dataclass, field
 
 from rlgrade.policy.grade import Grade
 from rlgrade.policy.students import Student
-from rlgrade.results import Diagnosis, QuestionResult, Reason, Result, Status
+from rlgrade.results import CheckResult, Diagnosis, QuestionResult, Reason, Result, Status
 
 BINS = 10
 
@@ -82,7 +83,7 @@ class Digest:
     def _add_to_group(self, question: QuestionResult, line: Line) -> None:
         missed = [check for check in question.checks if not check.passed]
         failed = tuple(dict.fromkeys((check.title, check.reason) for check in missed))
-        key = (question.name, question.mistake or failed)
+        key = (question.name, question.mistake or (failed, _symptom(missed[0])))
         group = self._groups.setdefault(key, Group(question.name, question.mistake, failed))
         group.lines.append(line)
         group.lost += question.max - question.score
@@ -121,6 +122,13 @@ class Digest:
         return [Bin(label, count) for label, count in zip(labels, counts, strict=True)]
 
 
+def _symptom(check: CheckResult) -> str:
+    """Code with one bug gives about the same wrong numbers on a public check."""
+    if check.hidden or check.reason != Reason.WRONG:
+        return ""
+    return re.sub(r"\d+\.\d+", lambda number: f"{float(number[0]):.2g}", check.message)
+
+
 def _by_student(line: Line) -> str:
     return line.grade.student
 
@@ -138,9 +146,9 @@ def _concerns(student: Student, grade: Grade, failed: list[QuestionResult]) -> I
         yield "marked late by the platform, which does not say by how much: no penalty was taken"
     for question in failed:
         reasons = {check.reason for check in question.checks if not check.passed}
-        if question.name in grade.marks.overrides or question.mistake or question.failed_helpers:
+        if question.name in grade.marks.overrides or question.failed_helpers:
             continue
-        if Reason.TIME in reasons:
+        if Reason.TIME in reasons and not question.mistake:
             yield f"{question.name} ran out of time: it may be right but slow"
         elif reasons == {Reason.FORM}:
             yield f"{question.name} failed only on the type or shape of what it returns"

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from rlgrade.results import Comparison
 
-WIDTH, HEIGHT = 640, 150
+WIDTH, HEIGHT = 640, 130
 MAX_LABELS = 20
 
 
@@ -43,7 +43,8 @@ def plot(comparison: Comparison) -> Plot | None:
     if len(comparison.shape) != 1 or not all(abs(value) < 1e300 for value in values):
         return None
     low, high = min(values), max(values)
-    if low == high or all(float(value).is_integer() for value in values):
+    close = math.isclose(low, high, rel_tol=1e-12, abs_tol=1e-100)
+    if close or all(float(value).is_integer() for value in values):
         return None
 
     def height(value: float) -> float:
@@ -58,9 +59,14 @@ def plot(comparison: Comparison) -> Plot | None:
         )
         for i, (a, b, wrong) in enumerate(entries)
     )
-    digits = _digits(low, high)
-    ticks = tuple((f"{y:.{digits}g}", height(y)) for y in (low, (low + high) / 2, high))
-    return Plot(pairs, ticks)
+    return Plot(pairs, tuple((f"{y:.14g}", height(y)) for y in _round_numbers(low, high)))
+
+
+def _round_numbers(low: float, high: float) -> list[float]:
+    """From two to six numbers in this range, a step of 1, 2 or 5 times a power of ten apart."""
+    power = 10.0 ** math.floor(math.log10((high - low) / 5))
+    step = next(power * n for n in (1, 2, 5, 10) if power * n >= (high - low) / 5)
+    return [n * step for n in range(math.ceil(low / step), math.floor(high / step) + 1)]
 
 
 def cells(comparison: Comparison) -> list[list[Cell]]:

@@ -4,7 +4,6 @@ import ast
 import re
 import textwrap
 
-from rlgrade.load.needs import DEFINITIONS
 from rlgrade.load.split import split
 
 DEFINES = re.compile(r"^(?:def|class)\s+(\w+)", re.MULTILINE)
@@ -22,7 +21,8 @@ _MAGIC = re.compile(
 )
 # The notebook's own calls, which would each earn the student a note that they were not run.
 _OURS = re.compile(
-    r"\bworkbook\.(check|run)\(|\bWorkbook\b|\bautograde\b|assignment\.toml|find_spec\(.rlgrade"
+    r"workbook(\.check|\.run| = Workbook)\(|autograde\.score\(|from rlgrade\.(notebook|release) "
+    r"|if not [\w.]+\(.(assignment\.toml|rlgrade).\)"
 )
 
 
@@ -57,9 +57,8 @@ def python_of(text: str) -> str:
         spans = {(node.lineno - 1, node.end_lineno) for node in split(lines)[0]}
         return "\n".join(line for first, last in sorted(spans) for line in lines[first:last])
     for node in reversed(nodes):
-        span = slice(node.lineno - 1, node.end_lineno)
-        if not isinstance(node, DEFINITIONS) and _OURS.search("\n".join(lines[span])):
-            del lines[span]
+        if _OURS.match(lines[node.lineno - 1]):
+            lines[node.lineno - 1 : node.end_lineno] = [""]
     return "\n".join(lines)
 
 

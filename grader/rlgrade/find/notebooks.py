@@ -97,8 +97,12 @@ def finished(nodes: Sequence[ast.stmt], questions: Collection[str]) -> dict[str,
         if isinstance(node, DEFINITIONS) and node.name in questions:
             inside = node.body if isinstance(node, ast.ClassDef) else [node]
             functions += [
-                (f"{node.name}.{each.name}", ast.dump(each))
+                (f"{node.name}.{each.name}", _code_of(each))
                 for each in inside
                 if isinstance(each, ast.FunctionDef)
             ]
     return {name: code for name, code in functions if "NotImplementedError" not in code}
+
+
+def _code_of(function: ast.FunctionDef) -> str:
+    return ast.dump(ast.Module(function.body[bool(ast.get_docstring(function)) :], []))

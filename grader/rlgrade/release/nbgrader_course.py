@@ -7,7 +7,7 @@ import sysconfig
 from importlib.util import find_spec
 from pathlib import Path
 
-from rlgrade.course import Assignment
+from rlgrade.course import SETTINGS, Assignment
 from rlgrade.errors import UserError
 from rlgrade.release.archive import read_folder, render, write_folder
 from rlgrade.release.notebook import notebook_bytes, notebook_cells, notebook_name
@@ -39,6 +39,8 @@ def write_course(assignment: Assignment, root: Path) -> dict[str, bytes] | None:
     """
     files = source_files(assignment)
     source = root / "source" / assignment.name
+    if source.exists() and not (source / SETTINGS).exists():
+        raise UserError(f"{source} is another assignment of that name, and was left as it is")
     shutil.rmtree(source, ignore_errors=True)
     write_folder(source, files)
     if not (root / CONFIG).exists():

@@ -51,7 +51,7 @@ def main() -> None:
         run(sys.executable, "-m", "build", "--wheel", "--outdir", ".", "clone", cwd=root)
         venv.create(root / "env", with_pip=True)
         pip = root / "env" / "bin" / "pip"
-        sources = {"wheel": next(root.glob("*.whl")), "git": f"git+{(root / 'clone').as_uri()}"}
+        sources = {"wheel": str(*root.glob("*.whl")), "git": f"git+{root.as_uri()}/clone"}
         for kind, source in sources.items():
             run(pip, "install", "--no-compile", source, cwd=root)
             try_out(root / "env", root / kind)

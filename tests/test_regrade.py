@@ -22,7 +22,13 @@ from rlgrade.record.folder import open_folder
 from rlgrade.report.closing import closing_text
 from rlgrade.seed import seed_path
 
-MAIN = "from rlgrade.cli import main; main()"
+# A shell's background job would ignore Ctrl-C.
+MAIN = """
+import signal
+from rlgrade.cli import main
+signal.signal(signal.SIGINT, signal.default_int_handler)
+main()
+"""
 # No test is timed. This only ends one that would wait for ever.
 PATIENCE = 180
 
@@ -175,7 +181,7 @@ def test_killed_at_20_random_moments_it_ends_as_if_undisturbed(room):
 
     room.out = room.root / "killed"
     # Five kills while it starts up, the rest after a random number of results, and one Ctrl-C.
-    moments = [0] * 5 + sorted(rng.sample(range(1, 150), 16))
+    moments = [0] * 5 + sorted(rng.sample(range(1, 120), 16))
     signals = [signal.SIGKILL] * 10 + [signal.SIGINT] + [signal.SIGKILL] * 10
     for moment, signal_number in zip(moments, signals, strict=True):
         with start(room) as run:

@@ -4,6 +4,7 @@ import contextlib
 import itertools
 import re
 import sqlite3
+import sys
 from collections import Counter
 from collections.abc import Collection, Iterator
 from pathlib import Path
@@ -43,10 +44,11 @@ class State(msgspec.Struct):
 def file_stems(students: Collection[str]) -> dict[str, str]:
     """A file name for each student that is safe, and distinct, on any file system."""
     copies = Counter(map(folded, students))
+    encoding = sys.getfilesystemencoding()
     stems = {}
     for student in students:
         stem = "".join(char if char.isprintable() else "_" for char in UNSAFE.sub("_", student))
-        stem = stem.encode()[:150].decode(errors="ignore")
+        stem = stem.encode(encoding, "ignore")[:150].decode(encoding, "ignore")
         if stem != student or copies[folded(student)] > 1:
             stem += "-" + fingerprint([(student, b"")])[:8]
         stems[student] = stem

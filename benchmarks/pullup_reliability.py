@@ -14,10 +14,11 @@ import numpy as np
 from scipy.stats import beta
 from tqdm import trange
 
-sys.path.insert(0, str(Path(__file__).parent.parent / "solutions" / "pullup"))
+for folder in ("assignments", "solutions"):
+    sys.path.insert(0, str(Path(__file__).parent.parent / folder / "pullup"))
 
-import chin_up
-import pullup
+import chin_up  # noqa: E402
+import pullup  # noqa: E402
 
 BATCH = 25
 # The chance that the measurement was so lucky that its upper limit is too low.

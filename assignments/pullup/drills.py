@@ -1,4 +1,4 @@
-"""Stand-ins that the checks give to your code. They are instant, and note how they are used."""
+"""Stand-ins that the checks give to your code, and that watch how they are used."""
 
 from collections.abc import Callable
 from typing import Any
@@ -9,13 +9,14 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 from numpy.typing import ArrayLike
 
-from rlgrade_envs.gymnast import ANGLES, HIGH, JOINTS, LOW, OBSERVATION_SIZE
+from rlgrade_envs.gymnast import ANGLES, HIGH, JOINTS, LOW, OBSERVATION_SIZE, GymnastVectorEnv
 from rlgrade_tools.arrays import BoolArray, FloatArray
 
 Merit = Callable[[FloatArray], FloatArray]
 Outcome = tuple[FloatArray, FloatArray, BoolArray, BoolArray, dict[str, Any]]
 
 GOES_ON, TERMINATES, TRUNCATES, BOTH = range(4)
+OVERRUN = "still stepping, although every environment has finished"
 
 # The poses in which `Posed` holds a gymnast, one for each step. Shape (steps, joints).
 POSES = LOW + (HIGH - LOW) * np.array([[1], [3], [5], [7]]) / 8
@@ -57,7 +58,7 @@ class Scripted(VectorEnv[Any, Any, Any]):
         if now is None:
             raise RuntimeError("call reset before step")
         if now == len(self._rewards):
-            raise RuntimeError("still stepping, although every environment has finished")
+            raise RuntimeError(OVERRUN)
         if shape != self.action_space.shape:
             raise ValueError(f"actions need shape {self.action_space.shape}, not {shape}")
         self.actions.append(np.array(actions, dtype=float))
@@ -94,6 +95,26 @@ class Posed(Scripted):
             rewards = by_rank(self._merit(np.sum(self.actions[-len(POSES) :], axis=0)))
             self.paid.append(rewards.copy())
         return observations, rewards, terminated, truncated, info
+
+
+class Supervised(GymnastVectorEnv):
+    """Real gymnasts, which stop a rollout that would otherwise go on for ever."""
+
+    # Twice the longest pull-up episode.
+    PATIENCE = 300
+    _steps = 0
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[FloatArray, dict[str, Any]]:
+        self._steps = 0
+        return super().reset(seed=seed, options=options)
+
+    def step(self, actions: ArrayLike) -> Outcome:
+        self._steps += 1
+        if self._steps > self.PATIENCE:
+            raise RuntimeError(OVERRUN)
+        return super().step(actions)
 
 
 class Scorer:

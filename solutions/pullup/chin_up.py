@@ -1,9 +1,9 @@
 """The test of a learned pull-up. benchmarks/pullup_reliability.py measures how often it is met."""
 
 import numpy as np
+from drills import Supervised
 from pullup import act
 
-from rlgrade_envs.gymnast import GymnastVectorEnv
 from rlgrade_tools.arrays import BoolArray, FloatArray
 
 POPULATION = 48
@@ -11,8 +11,8 @@ GENERATIONS = 4
 ATTEMPTS = 5
 
 
-def gymnasts(count: int, rng: np.random.Generator) -> GymnastVectorEnv:
-    envs = GymnastVectorEnv(count, "pullup")
+def gymnasts(count: int, rng: np.random.Generator) -> Supervised:
+    envs = Supervised(count, "pullup")
     envs.reset(seed=int(rng.integers(2**62)))
     return envs
 

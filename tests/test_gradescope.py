@@ -4,7 +4,9 @@ import json
 import os
 import shutil
 import sys
+import tempfile
 import zipfile
+from pathlib import Path
 
 import pytest
 
@@ -22,11 +24,19 @@ def assignment(tmp_path_factory):
 
 
 @pytest.fixture
-def root(assignment, tmp_path):
-    root = tmp_path / "autograder"
+def open_folder():
+    """Unlike `tmp_path`, others may enter it, so only `run_autograder` keeps them out."""
+    with tempfile.TemporaryDirectory() as name:
+        Path(name).chmod(0o755)
+        yield Path(name)
+
+
+@pytest.fixture
+def root(assignment, open_folder):
+    root = open_folder / "autograder"
     packed = zipped(autograder_files(assignment, SEED, "after_due_date"))
-    write_folder(tmp_path, {"upload.zip": packed, "autograder/submission_metadata.json": b"{}"})
-    with zipfile.ZipFile(tmp_path / "upload.zip") as archive:
+    write_folder(open_folder, {"upload.zip": packed, "autograder/submission_metadata.json": b"{}"})
+    with zipfile.ZipFile(open_folder / "upload.zip") as archive:
         archive.extractall(root / "source")
         for script in ("setup.sh", "run_autograder"):
             (root / "source" / script).chmod(archive.getinfo(script).external_attr >> 16)
@@ -34,13 +44,13 @@ def root(assignment, tmp_path):
     return root
 
 
-def submit(root, files, check=True):
+def submit(root, files, check=True, wrapper=()):
     write_folder(root / "submission", {name: text.encode() for name, text in files.items()})
     # This environment stands in for the one of setup.sh, which needs the network.
     (wheel,) = (root / "source").glob("*.whl")
     environment = os.environ | {"RLGRADE_PYTHON": sys.executable}
     assert wheel.name in (root / "source" / "setup.sh").read_text()
-    run(root / "run_autograder", cwd=root, env=environment, check=check)
+    run(*wrapper, root / "run_autograder", cwd=root, env=environment, check=check)
     path = root / "results" / "results.json"
     return json.loads(path.read_text()) if path.exists() else None
 
@@ -70,7 +80,15 @@ def test_what_is_visible_says_nothing_of_hidden_checks(assignment, root):
     assert (full, less) == (100, 70) and right == wrong
 
 
-def test_student_code_cannot_read_the_secrets_and_has_bounded_memory(root):
+@pytest.mark.parametrize("landlock", [True, False])
+def test_student_code_cannot_read_the_secrets_and_has_bounded_memory(root, landlock):
+    wrapper = []
+    if not landlock:
+        unshare = Path(shutil.which("unshare") or "/bin/false")
+        if os.geteuid() != 0 or run(unshare, "--mount", "true", cwd=root, check=False).returncode:
+            pytest.skip("needs root and a mount namespace")
+        as_user = Path(__file__).with_name("as_user.py")
+        wrapper = [unshare, "--mount", sys.executable, as_user, "without-landlock"]
     course = root / "source" / "course"
     paths = [course / "solutions" / NAME / STUB, course / ".rlgrade" / "seed"]
     paths.append(root / "submission_metadata.json")
@@ -90,7 +108,7 @@ def count_visits(states):
 def Curiosity(states, beta):
     return bytearray(400 * 2**20)
 """
-    tests = submit(root, {STUB: code})["tests"]
+    tests = submit(root, {STUB: code}, wrapper=wrapper)["tests"]
     assert "3 refused, 0.5" in tests[0]["output"] and "MemoryError" in tests[2]["output"]
 
 

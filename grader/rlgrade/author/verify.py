@@ -1,7 +1,6 @@
 """Tests an assignment's checks, on submissions whose right score is known."""
 
 import dataclasses
-import re
 from collections.abc import Iterator, Sequence
 from importlib.util import find_spec
 from pathlib import Path
@@ -14,12 +13,11 @@ from rlgrade.author.leaks import find_leaks, secret_lines
 from rlgrade.author.samples import Sample, samples
 from rlgrade.course import Assignment, read_text
 from rlgrade.judge.pool import Pool
+from rlgrade.release.handout import HANDOUT, HEADING
 from rlgrade.report.terminal import question_text
 from rlgrade.results import Result, Status
 from rlgrade.run.sandbox import Sandbox
 
-HANDOUT = "README.md"
-HEADING = re.compile(r"^#+ (Written: )?`(\w+)` \(([\d.]+) points?\)", re.MULTILINE)
 TEXT_SUFFIXES = {".py", ".md", ".toml", ".ipynb", ".txt", ".js", ".html"}
 
 

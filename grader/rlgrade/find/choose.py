@@ -53,7 +53,7 @@ class Source:
         return re.search(pattern, self.text, re.MULTILINE) is not None
 
     def imports(self, other: "Source") -> bool:
-        pattern = rf"^\s*(from|import)\s.*\b{re.escape(other.path.stem)}\b"
+        pattern = rf"^[ \t]*(from|import)\s.*\b{re.escape(other.path.stem)}\b"
         different = other.path.stem != self.path.stem
         return different and re.search(pattern, self.text, re.MULTILINE) is not None
 
@@ -205,8 +205,7 @@ def _companions(files: Mapping[str, bytes], chosen: list[Source]) -> dict[str, b
     unread = [source.text for source in chosen]
     while unread:
         text = unread.pop()
-        imports = " ".join(re.findall(r"^\s*(?:from|import)\s.*|.*import_module.*", text, re.M))
-        modules = set(re.findall(r"\w+", imports))
+        modules = set(re.findall(r"\w+", text))
         for path in [path for path in beside if _is_named(path, text, modules)]:
             data = companions[str(path)] = beside.pop(path)
             if path.suffix == ".py":

@@ -93,7 +93,7 @@ def _is_one_submission(entries: list[Entry], assignment: Assignment) -> bool:
     graded = {*assignment.settings.files, f"{assignment.name}.ipynb"}
     stubs = [entry for entry in entries if entry.name in graded and entry.kind == "file"]
     code = "\n".join(stub.text() for stub in stubs)
-    imports = re.findall(r"^\s*(?:from|import)\s.*", code, re.MULTILINE)
+    imports = re.findall(r"^[ \t]*(?:from|import)\s.*", code, re.MULTILINE)
     modules = set(re.findall(r"\w+", " ".join(imports)))
 
     def could_be_a_student(entry: Entry) -> bool:

@@ -5,6 +5,7 @@ import pytest
 from drills import GOES_ON, TERMINATES, TRUNCATES, Posed, Scorer, Scripted
 
 from rlgrade.judge.expect import expect, expect_close, frozen, numbers, parts
+from rlgrade.judge.student import CallFailed
 
 BODY_JOINT = ("body", "joint")
 
@@ -149,7 +150,11 @@ def test_learning_direction(student, rng):
     shipped = {"START_STD": 1, "MIN_STD": 0.1, "ELITES": 8}
     shipped |= {"KP": [250, 250, 200, 80], "KD": [4, 15, 15, 4]}
     for name, value in shipped.items():
-        expect_close(getattr(student, name), value, what=f"the provided constant {name}")
+        try:
+            constant = getattr(student, name)
+        except CallFailed:  # Code that writes the number out has no need of the name.
+            continue
+        expect_close(constant, value, what=f"the provided constant {name}")
     # Right code fails only if fewer than 8 of 64 draws have the sign that pays: 4 in 10**11.
     for sign, verb in ((1, "bending"), (-1, "straightening")):
         envs = Posed(64, lambda pushes, sign=sign: sign * pushes[:, 0])

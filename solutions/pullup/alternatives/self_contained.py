@@ -1,8 +1,21 @@
-"""Calls few helpers, prints as it goes, and breaks ties at random."""
+"""Uses neither `act` nor the constants, prints as it goes, and breaks ties at random."""
 
 import numpy as np
 
 from rlgrade_envs.gymnast import HIGH, LOW, STRENGTH
+
+
+def joint_torques(targets, angles, speeds, kp, kd, strength):
+    u = kp * targets - kp * angles - speeds * kd
+    return np.where(abs(u) > strength, np.copysign(strength, u), u)
+
+
+def target_angles(parameters, features, low, high):
+    columns = []
+    for block, a, b in zip(np.split(parameters, len(low), axis=1), low, high):
+        y = np.tanh((block[:, :-1] * features).sum(axis=1) + block[:, -1])
+        columns.append(np.interp(y, [-1, 1], [a, b]))
+    return np.column_stack(columns)
 
 
 def rollout_returns(envs, policy, gamma):

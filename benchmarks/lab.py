@@ -19,7 +19,8 @@ sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
 import lab_driver as lab
 
-SIZES = {
+GAMES = 20
+RUNS = {
     "the example's defaults": {"iterations": 20, "gamma": 0.95, "learning_rate": 0.05},
     "a run that learns": {"iterations": 40, "gamma": 0.99, "learning_rate": 0.01},
 }
@@ -49,7 +50,7 @@ def screenshot(page: Any, path: str) -> None:
     page.click("#test")
     page.wait_for_function("() => +document.getElementById('figure-test').textContent > 100")
     page.keyboard.press("ArrowRight", delay=60)
-    page.screenshot(path=path)
+    page.screenshot(path=path, clip={"x": 0, "y": 0, "width": 1200, "height": 862})
 
 
 def main() -> None:
@@ -59,12 +60,15 @@ def main() -> None:
         with timed("ready"):
             page.goto(url)
             lab.wait_for_python(page)
-        for name, settings in SIZES.items():
+        for name, settings in RUNS.items():
             lab.create(page, name.capitalize(), "128")
             with timed(name):
-                lab.train(page, games=20, max_steps=500, **settings)
+                lab.train(page, games=GAMES, max_steps=500, **settings)
             speed, mean = lab.figure(page, "speed"), lab.figure(page, "mean")
-            print(f"  {speed:,} steps/s; the last batch averaged {mean} steps")
+            models = page.evaluate("import('./store.js').then((store) => store.all())")
+            (curve,) = (each["curve"] for each in models if each["name"] == name.capitalize())
+            steps = round(GAMES * sum(row[0] for row in curve))
+            print(f"  {steps:,} steps at {speed:,} a second; the last batch averaged {mean} steps")
         print(f"longest task on the page's thread: {page.evaluate('longest'):.0f} ms (0: under 50)")
         if len(sys.argv) > 1:
             screenshot(page, sys.argv[1])

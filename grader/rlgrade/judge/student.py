@@ -2,6 +2,7 @@
 
 import contextlib
 import operator
+import pickle
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
@@ -80,9 +81,12 @@ class Student:
         originals = {key: value for key, value in given.items() if isinstance(value, _CONTAINERS)}
         request = (function, args, kwargs, list(originals), keep, self._seed)
         self._seed = None
+        # cloudpickle is several times slower, and only the check's own code needs it.
+        simple = isinstance(function, Handle) and all(map(_is_simple, given.values()))
+        # Protocol 4 gives the student writeable arrays, even of read-only ones.
+        packed = (pickle if simple else cloudpickle).dumps(request, protocol=4)
         try:
-            # Protocol 4 gives the student writeable arrays, even of read-only ones.
-            data = self._runner.exchange(cloudpickle.dumps(request, protocol=4))
+            data = self._runner.exchange(packed)
         except CallFailed as error:
             raise CallFailed(f"{label} {error}", error.reason) from None
 
@@ -154,6 +158,12 @@ class Student:
             self._undo.callback(_refill, original, original.copy())
             _refill(original, changed)
         return True
+
+
+def _is_simple(value: Any) -> bool:
+    if type(value) is np.ndarray:
+        return not value.dtype.hasobject
+    return type(value) in (bool, int, float, str, np.float64, np.int64, Handle)
 
 
 def _has(container: Any, key: Any) -> bool:

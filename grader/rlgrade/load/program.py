@@ -110,9 +110,9 @@ class Program(MetaPathFinder, Loader):
         statements = self._compile(file, lines, note)
         nodes = [node for node, _ in statements]
         waiting = []
-        needs = (
-            [True] * len(nodes) if all(map(_is_free, nodes)) else needed(nodes, self._wanted(path))
-        )
+        provided = {Path(name).stem for name in self._plan.provided}
+        free = all(_is_free(node, provided) for node in nodes)
+        needs = [True] * len(nodes) if free else needed(nodes, self._wanted(path))
         for (node, code), need in zip(statements, needs, strict=True):
             if trouble := self._plan.avoid.get((file, node.lineno)):
                 note(node.lineno, f"This statement {trouble}, and was left out.")
@@ -208,11 +208,11 @@ def is_inert(node: ast.stmt) -> bool:
     return False
 
 
-def _is_free(node: ast.stmt) -> bool:
+def _is_free(node: ast.stmt, provided: set[str]) -> bool:
     """Whether running it takes less time than working out if it is needed."""
     match node:
         case ast.Import(names=[ast.alias(name=name)]) | ast.ImportFrom(module=str(name), level=0):
-            return name in sys.modules
+            return name in sys.modules or name in provided
     return isinstance(node, DEFINITIONS)
 
 

@@ -67,6 +67,7 @@ class Confinement:
             may_write = not _open_to(self._user, SHARED_TEMPORARY, os.W_OK)
         else:
             self._check_allowlist(secrets)
+            self._rules = _file_rules(self._readable)
         self._filter = _system_call_filter(may_write)
 
     def enter(self, scratch: Path) -> None:
@@ -81,21 +82,12 @@ class Confinement:
             limit = most if hard == resource.RLIM_INFINITY else min(most, hard)
             resource.setrlimit(kind, (limit, limit))
         if self._user is None:
-            self._rules(scratch).apply()
+            self._rules.allow_read_write(scratch).apply()
         else:
             os.chown(scratch, self._user, self._user)
             _become(self._user)
         self._libc.prctl(PR_SET_PDEATHSIG, signal.SIGKILL, 0, 0, 0)
         self._filter.load()
-
-    def _rules(self, scratch: Path) -> Landlock:
-        rules = Landlock(strict=False)
-        rules.allow_read(*self._readable)
-        rules.add_path_rule(
-            "/dev/urandom", *_existing("/etc/ld.so.cache"), access=AccessFs.READ_FILE
-        )
-        rules.add_path_rule(os.devnull, access=AccessFs.READ_FILE | AccessFs.WRITE_FILE)
-        return rules.allow_read_write(scratch)
 
     def _check_allowlist(self, secrets: Sequence[Path]) -> None:
         for secret in secrets:
@@ -126,6 +118,12 @@ def _readable_paths() -> list[Path]:
         *("/lib", "/lib64", "/usr/lib", "/usr/lib64", "/usr/local/lib"),
     )
     return [path for path in paths if not any(other in paths for other in path.parents)]
+
+
+def _file_rules(readable: Sequence[Path]) -> Landlock:
+    rules = Landlock(strict=False).allow_read(*readable)
+    rules.add_path_rule(*_existing("/dev/urandom", "/etc/ld.so.cache"), access=AccessFs.READ_FILE)
+    return rules.add_path_rule(os.devnull, access=AccessFs.READ_FILE | AccessFs.WRITE_FILE)
 
 
 def _existing(*paths: str | Path) -> list[Path]:

@@ -44,9 +44,25 @@ def sampling_removes(code: Student) -> bool:
     return draw(code, 12, Stop(8, 2))[0] == 6
 
 
+def forgets_second_first(code: Student) -> bool:
+    kept = [np.unique(draw(code, 4, Stop(added, 2, 100))[2]).tolist() for added in (5, 6)]
+    return kept == [[1, 3, 4, 5], [1, 4, 5, 6]]
+
+
 def overflowed(code: Student) -> object:
     length, _, rows = draw(code, 4, Stop(7, 2, 100))
     return length, np.unique(rows)
+
+
+def sampling_reorders(code: Student) -> bool:
+    """Whether the wrong transitions are forgotten, but only if batches are drawn on the way."""
+    stops = [Stop(added, 2, 60) for added in range(4, 13)]
+    kept = [
+        np.unique(record(code, 4, STREAM, some, np.random.default_rng(1))[-1][1].states[..., 0])
+        for some in (stops[-1:], stops)
+    ]
+    undisturbed, disturbed = (rows.astype(np.int64).tolist() for rows in kept)
+    return undisturbed == [9, 10, 11, 12] != disturbed and len(disturbed) == 4
 
 
 def partly_full(code: Student) -> object:
@@ -57,6 +73,8 @@ def pattern(code: Student) -> str:
     rows = np.sort(draw(code, 12, Stop(12, 4, 40))[2])
     if (rows == [9, 10, 11, 12]).all():
         return "latest"
+    if (rows == [1, 2, 3, 4]).all():
+        return "earliest"
     if (rows == rows[0]).all():
         return "repeats"
     if (rows == rows[:, :1]).all():
@@ -67,6 +85,8 @@ def pattern(code: Student) -> str:
 
 def fields(code: Student) -> str:
     _, batches, rows = draw(code, 12, Stop(12, 6, 10))
+    if np.array_equal(batches.states, batches.next_states):
+        return "one state"
     right = Batch._make(column[rows - 1] for column in STREAM)
     pairs = zip(Batch._fields, batches, right, strict=True)
     wrong = {name for name, given, wanted in pairs if not np.allclose(given, wanted, atol=1e-5)}
@@ -132,6 +152,13 @@ BUFFER_MISTAKES = [
         probe=overflowed,
         edit={OVERWRITE: "self.slots[0] = transition"},
         restyled={"float32": {"i = self.pos": "i = self.pos if len(self) < self.capacity else 0"}},
+    ),
+    buffer_mistake(
+        "evicts_one_slot_ahead",
+        title="a full buffer starts by forgetting its second oldest transition",
+        hint="Does your position move on before the write or after it, and where does it start?",
+        probe=forgets_second_first,
+        edit={"self.added % self.capacity": "(self.added + 1) % self.capacity"},
     ),
     buffer_mistake(
         "one_too_many",
@@ -247,6 +274,14 @@ BUFFER_MISTAKES = [
         hint="How many to draw, and how many to draw from, are two different numbers.",
         probe=partly_full,
         edit={CHOOSE: "rng.integers(batch_size, size=batch_size)"},
+        restyled={"float32": {"rng.integers(0, self.size, batch_size)": "np.arange(batch_size)"}},
+    ),
+    buffer_mistake(
+        "sampling_reorders",
+        title="sampling shuffles the store, so the wrong transition is forgotten",
+        hint="`add` relies on the order to find the oldest. Shuffle positions, and not the store.",
+        probe=sampling_reorders,
+        edit={f"chosen = {CHOOSE}": "rng.shuffle(self.slots); chosen = np.arange(batch_size)"},
     ),
     buffer_mistake(
         "flags_merged",
@@ -263,6 +298,13 @@ BUFFER_MISTAKES = [
         probe=fields,
         edit=after_stacking("rewards=batch.rewards.astype(int)"),
         restyled={"float32": {"(capacity, dtype=np.float32)": "(capacity, dtype=int)"}},
+    ),
+    buffer_mistake(
+        "states_equal_next_states",
+        title="a row's state and next state are the same",
+        hint="Is each stored from its own field, in an array of its own? `a = b` makes no copy.",
+        probe=fields,
+        edit=after_stacking("next_states=batch.states"),
     ),
     buffer_mistake(
         "fields_unaligned",

@@ -46,6 +46,12 @@ def wide_gradient(code: Student) -> object:
     return call(code, LARGE, 2.0)[1]
 
 
+def unused_action_shape(code: Student) -> object:
+    return np.shape(
+        code.loss_gradient(np.ones((4, 3)), np.array([0, 1, 1, 0]), np.zeros(4), 1.0)[1]
+    )
+
+
 def spreads(code: Student) -> bool:
     return int(np.count_nonzero(call(code, SMALL)[1])) > len(SMALL)
 
@@ -102,6 +108,13 @@ LOSS_MISTAKES = [
         edit={"mean()), gradient": f"mean()), {SLOPES}"},
     ),
     loss_mistake(
+        "actions_counted_from_batch",
+        title="the gradient lacks the column of an action that no row took",
+        hint="Which argument says how many actions there are?",
+        probe=unused_action_shape,
+        edit={"np.zeros(q_values.shape)": "np.zeros((len(rows), actions.max() + 1))"},
+    ),
+    loss_mistake(
         "greedy_action_trained",
         title="the best action is trained in place of the one taken",
         hint="A transition says nothing about actions that were not tried.",
@@ -154,6 +167,13 @@ LOSS_MISTAKES = [
         hint="Beyond delta, the Huber loss is a straight line.",
         probe=large_loss,
         edit={LOSSES: "errors**2 / 2"},
+    ),
+    loss_mistake(
+        "loss_without_absolute_value",
+        title="the loss of large negative errors is squared",
+        hint="The size of the error decides the branch, whatever its sign.",
+        probe=large_loss,
+        edit={LOSSES: f"np.where(errors <= delta, errors**2 / 2, {LOSSES})"},
     ),
     loss_mistake(
         "loss_jumps",

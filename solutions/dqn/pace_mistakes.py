@@ -37,6 +37,18 @@ SCHEDULE_MISTAKES = [
         restyled={"loops": {"(step - hold)": "step"}},
     ),
     schedule_mistake(
+        "hold_part_of_fall",
+        title="the fall is spread over the hold as well",
+        hint="At step `hold`, how much of the fall should be over?",
+        edit={"(step - hold) / decay": "step / (hold + decay)"},
+    ),
+    schedule_mistake(
+        "start_ignored",
+        title="the line begins at 1, whatever `start` is",
+        hint="The handout's example begins at 1, but other schedules do not.",
+        edit={"start + progress * (end - start)": "1 + progress * (end - 1)"},
+    ),
+    schedule_mistake(
         "decay_as_last_step",
         title="`decay` is read as the step at which the fall ends",
         hint="It is how long the fall lasts.",

@@ -232,7 +232,10 @@ TARGET_MISTAKES = [
         title="the action is chosen in the state that was left",
         hint="The action that you value is taken in the next state, so choose it there.",
         edit={"online(batch.next_states)": "online(batch.states)"},
-        restyled={"loops": {"online.forward(batch.next_states": "online.forward(batch.states"}},
+        restyled={
+            "loops": {"online.forward(batch.next_states": "online.forward(batch.states"},
+            "reuse": {"online(batch.next_states)": "online(batch.states)"},
+        },
     ),
     double_mistake(
         "double_repeats_action",

@@ -124,6 +124,12 @@ def restless(rng: Generator) -> MDP:
     return loops(R, rng.uniform(0.8, 0.84), 1e-3)
 
 
+def sinking(rng: Generator) -> MDP:
+    """No value ever rises, even in sweeps that go on from the values of a worse policy."""
+    R = -rng.uniform(1, 2) * np.array([[1, 1.05], [2.1, 2]])
+    return loops(R, rng.uniform(0.72, 0.78), 1e-3)
+
+
 def tiny(rng: Generator) -> MDP:
     """Values that only a small `tol` resolves. Actions move alike, so no policy can cycle."""
     T = np.repeat(rng.dirichlet(np.ones(3), (3, 1)), 2, axis=1)

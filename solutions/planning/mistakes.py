@@ -1,107 +1,14 @@
-"""Known mistakes. symptoms.py recognises them; this file words them and makes them."""
+"""Known mistakes. symptoms.py recognises them, wording.py words them, and this file makes them."""
 
 from collections.abc import Mapping
 
 from symptoms import PARAMETERS, probe
+from wording import WORDING
 
 from rlgrade.mistakes import Mistake
 
 Edit = Mapping[str, str]
 
-WORDING = {
-    "signature": (
-        "the function's parameters are not those of the stub",
-        "The checks call it as the stub declares it. Restore the names, order and defaults.",
-    ),
-    "return_shape": (
-        "the result does not have the form that the docstring gives",
-        "Compare the order and the shapes of what you return with the docstring.",
-    ),
-    "input_changed": (
-        "an argument is changed in place",
-        "Assigning an array to a new name does not copy it. Whose array do you write into?",
-    ),
-    "zeros": (
-        "the result is still the zeros that it started as",
-        "Is the array that you fill in the one that you return?",
-    ),
-    "integer_values": (
-        "the values are cut down to whole numbers",
-        "Print the dtype of your array of values. Was it made in the likeness of the policy?",
-    ),
-    "outside_loop": (
-        "only the last state gets a result",
-        "Check the indentation: is the assignment inside the loop over states?",
-    ),
-    "sizes": (
-        "the number of states or actions is fixed in the code",
-        "Not every process is RiverSwim. Where can you read both sizes?",
-    ),
-    "ignores_policy": (
-        "the policy makes no difference to its evaluation",
-        "Which action should be backed up in each state? Not the best one, nor all of them.",
-    ),
-    "gamma": (
-        "the gamma that was passed in is not used",
-        "Is the future discounted in every backup, and does each call pass gamma on?",
-    ),
-    "tol": (
-        "the tol that was passed in is not used",
-        "Does the stopping test use tol, and does each call pass it on?",
-    ),
-    "one_outcome": (
-        "one next state stands in for the expectation over all of them",
-        "An action can lead to several states. Does each of them add its share?",
-    ),
-    "unweighted": (
-        "next states are not weighted by their probabilities",
-        "A likely next state should count for more than a rare one. Where does T come in?",
-    ),
-    "ignores_reward": (
-        "the greedy step leaves out the reward",
-        "Two actions that lead to the same state can still pay differently.",
-    ),
-    "ignores_future": (
-        "where an action leads makes no difference to its worth",
-        "Besides the reward, a backup has a term made from T and the values.",
-    ),
-    "minimum": (
-        "the worst action is chosen",
-        "Check the direction of your comparison.",
-    ),
-    "max_from_zero": (
-        "the best value so far starts at 0, or at another number that can be too high",
-        "What if every action is worth less than that?",
-    ),
-    "best_not_reset": (
-        "the best value so far carries over from one state to the next",
-        "Each state has its own contest between actions. Where does yours begin?",
-    ),
-    "truthiness": (
-        "a best value of exactly 0 is taken for no value yet",
-        "`not best` is true of 0.0 as well as of None.",
-    ),
-    "aliased": (
-        "the sweeps stop after one or two, as if nothing had changed",
-        "Are your old and new values the same array by the time that you compare them?",
-    ),
-    "no_abs": (
-        "the stopping test notices changes in one direction only",
-        "Values can fall as well as rise. Take the size of each change before you combine them.",
-    ),
-    "one_state_watched": (
-        "the stopping test watches one state, not all of them",
-        "Sweeps must go on while any state still changes.",
-    ),
-    "cap": (
-        "the sweeps are cut off before the values settle",
-        "With gamma near 1, thousands are needed. Let tol decide when to stop.",
-    ),
-    "improves_once": (
-        "the loop ends after the first improvement",
-        "When you compare the old policy with the new, are they still two different arrays?",
-    ),
-}
 PROBES = {question: probe(question) for question in PARAMETERS}
 MISTAKES: list[Mistake] = []
 
@@ -137,6 +44,12 @@ add(
     {EXPECTATION: "V[T[state, action] > 0].mean()"},
     loops={"T[state][action][n] * V[n]": "V[n]"},
     matrices={"T.dot(V)": "V.mean()"},
+)
+add(
+    BACKUP,
+    "averaged_twice",
+    {EXPECTATION: "np.mean(T[state, action] * V)"},
+    loops={"gamma * total": "gamma * total / len(V)"},
 )
 add(BACKUP, "sizes", {EXPECTATION: "T[state, action, :6] @ V[:6]"}, loops={"len(V)": "6"})
 add(BACKUP, "ignores_future", {"gamma * future": "0"})
@@ -204,6 +117,7 @@ for sweeper in (EVALUATION, VALUE_ITERATION):
         {"np.max(np.abs(new_V - V))": "abs(new_V[0] - V[0])"},
         in_place={"max(delta, abs(V[s] - v))": "abs(V[s] - v)"},
     )
+    add(sweeper, "mean_change", {"np.max(np.abs(": "np.mean(np.abs("})
     add(
         sweeper,
         "cap",
@@ -269,6 +183,10 @@ add(
         ARGMAX: "if max(q) > best:\n            best, new_policy[s] = max(q), np.argmax(q)",
     },
     in_place={"        best = None\n": "", "    for s in": "    best = None\n    for s in"},
+    loops={
+        "        best = -np.inf\n        choice = 0\n": "",
+        "    for s in": "    best = -np.inf\n    for s in",
+    },
 )
 add(
     IMPROVEMENT,
@@ -316,6 +234,7 @@ add(
     {f"        {ARGMAX}": f"    {ARGMAX}"},
     loops={"        result[s] =": "    result[s] ="},
 )
+add(IMPROVEMENT, "old_policy", {"return new_policy": "return policy"})
 add(IMPROVEMENT, "zeros", {ARGMAX: "np.argmax(q)"})
 add(
     IMPROVEMENT,
@@ -346,6 +265,19 @@ add(
     in_place={"greedy = policy_": "greedy = policy\n        greedy[:] = policy_"},
 )
 
+add(
+    POLICY_ITERATION,
+    "ends_early",
+    {"np.array_equal(new_policy, policy)": "(new_policy == policy).any()"},
+    loops={"all(better[s] == policy[s] for s in range(len(policy)))": "better[-1] == policy[-1]"},
+    warm_start={"stable = stable and old": "stable = old"},
+)
+
+WARM_START = {
+    "no_abs": {"abs(V[s] - v)": "V[s] - v"},
+    "max_from_zero": {"best = None": "best = 0"},
+    "truthiness": {"best is None": "not best"},
+}
 # Policy iteration that does its own evaluation or improvement can have any of their mistakes.
 for name, style_edit in {
     "no_abs": {"np.abs(new_V - V)": "new_V - V"},
@@ -360,7 +292,8 @@ for name, style_edit in {
     "ignores_reward": {"q = R[s, a] + ": "q = "},
     "input_changed": {"P = T": "P, gamma = np.multiply(T, gamma, out=T), 1"},
 }.items():
-    add(POLICY_ITERATION, name, {**SELF_CONTAINED, **style_edit})
+    restyled = {"warm_start": WARM_START[name]} if name in WARM_START else {}
+    add(POLICY_ITERATION, name, {**SELF_CONTAINED, **style_edit}, **restyled)
 
 add(POLICY_ITERATION, "sizes", {"len(R)": "6"})
 add(

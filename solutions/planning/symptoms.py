@@ -5,11 +5,12 @@ different one. Those with no cycles come first, since even a missing discount en
 """
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from mdps import MDP, free_exit, loops, mdp, moves
+from mdps import MDP, corridor, free_exit, loops, mdp, moves
 
 from rlgrade.errors import Failure
 from rlgrade.judge.expect import frozen, indices, numbers, parts
@@ -33,6 +34,7 @@ MISREADINGS = {
     "one_outcome": [*PRIZES, *(CHANCES * PRIZES)],
     # Summed or averaged over the possible next states, or over all five, once or at every sweep.
     "unweighted": [PRIZES.sum(), PRIZES.mean(), ALL_STATES, ALL_STATES / 5, PRIZES.sum() / 5 / 0.3],
+    "averaged_twice": [GAMBLE / 5],
 }
 
 
@@ -57,7 +59,8 @@ class Patient:
             given = case.best if policy is None else frozen(policy)
             return numbers(function(given, R, T, case.gamma, case.tol), (len(R),)), None
         if self.question == "policy_improvement":
-            V, chosen = None, function(frozen(np.zeros(len(R), int)), R, T, case.v_star, case.gamma)
+            given = frozen(np.zeros(len(R), int) if policy is None else policy)
+            V, chosen = None, function(given, R, T, case.v_star, case.gamma)
         else:
             V, chosen = parts(function(R, T, case.gamma, case.tol), "V", "policy")
             V = numbers(V, (len(R),))
@@ -71,14 +74,14 @@ class Patient:
     def gambles(self, case: MDP) -> bool:
         return bool(self.call(case)[1][0] == 1)
 
-    def solves(self, case: MDP) -> bool:
+    def solves(self, case: MDP, values: bool = True) -> bool:
         try:
             V, policy = self.call(case)
         except Failure as failure:
             if failure.reason == Reason.TIME:
                 raise
             return False
-        accurate = V is None or np.allclose(V, case.v_star, rtol=0.01, atol=0.02)
+        accurate = V is None or not values or np.allclose(V, case.v_star, rtol=0.01, atol=0.02)
         chosen = case.v_star if policy is None else case.q_star[np.arange(len(policy)), policy]
         return bool(accurate and np.allclose(chosen, case.v_star))
 
@@ -96,7 +99,7 @@ def myopic(R: Any) -> MDP:
 
 def rising(states: int, actions: int) -> FloatArray:
     """Later states and later actions pay more, which hides the bugs of a running maximum."""
-    return 1.3 + np.arange(states * actions).reshape(states, actions)
+    return np.arange(states * actions, dtype=np.float64).reshape(states, actions) + 1.3
 
 
 def gamble(gamma: float, offer: float = -50) -> MDP:
@@ -139,13 +142,16 @@ def form(patient: Patient) -> str | None:
         return None
     if patient.gambles(gamble(0.7)) or patient.gambles(gamble(0.7, 50)):
         return None
+    if V is None and not policy[-1] and patient.call(case, case.best)[1].all():
+        return "old_policy"
     return "outside_loop" if policy[-1] else "zeros"
 
 
 def sizes(patient: Patient) -> str | None:
     def solves(states: int, actions: int) -> bool:
         R = rising(states, actions)
-        return patient.solves(myopic(R) if patient.sweeps else loops(R, 0.5, 1e-3))
+        case = myopic(R) if patient.sweeps else loops(R, 0.5, 1e-3)
+        return patient.solves(case, values=patient.question != "policy_iteration")
 
     return "sizes" if (solves(6, 2) or solves(16, 4)) and not solves(7, 3) else None
 
@@ -194,15 +200,24 @@ def _price(patient: Patient, gamma: float) -> float:
 def greedy_step(patient: Patient) -> str | None:
     if not patient.gives_policy:
         return None
-    if not patient.solves(myopic([[1, 2], [4, 3], [5, 6]])):
+
+    def chooses(case: MDP) -> bool:
+        # Policy iteration's values also suffer if it ends too soon, which is another mistake.
+        return patient.solves(case, values=patient.question != "policy_iteration")
+
+    # Best actions alternate, so that no default, leftover or random action is right throughout.
+    R = rising(10, 2)
+    R[1::2] = R[1::2, ::-1]
+    if not chooses(myopic(R)):
         policy = patient.call(myopic([[2, 1, 3], [4, 6, 5]]))[1]
         return "minimum" if policy.tolist() == [1, 0] else None
-    if not patient.solves(myopic([[5, 6], [3, 4], [1, 2]])):
+    if not chooses(myopic(R[::-1, ::-1])):
         return "best_not_reset"
     # The state that pays keeps the sweeps going, even if only rises are noticed.
-    if not patient.solves(myopic([[-2e4, -1e4], [1e4, 2e4]])):
+    if not chooses(myopic(1e4 * (R - R[-2].max() - 0.5))):
         return "max_from_zero"
-    if not patient.solves(free_exit(0.001)):
+    exits = free_exit(0.001)
+    if not chooses(exits) and chooses(replace(exits, R=frozen(exits.R + 2))):
         return "truthiness"
     return None
 
@@ -211,7 +226,7 @@ def stopping(patient: Patient) -> str | None:
     if not patient.sweeps:
         return None
 
-    def errors(rewards: list[float], gamma: float, tol: float) -> FloatArray:
+    def errors(rewards: Sequence[float], gamma: float, tol: float) -> FloatArray:
         case = loops([[reward, reward] for reward in rewards], gamma, tol)
         return np.abs(patient.values(case) - case.v_star)
 
@@ -228,6 +243,8 @@ def stopping(patient: Patient) -> str | None:
     small, large = errors([1], 0.5, 1e-10)[0], errors([1024], 0.5, 1e-10)[0]
     if small > 1e-8 and large < 4 * small:
         return "tol"
+    if errors([1] + [0] * 15, 0.5, 0.01)[0] > 0.04 > errors([1], 0.5, 0.01)[0]:
+        return "mean_change"
     if errors([1], 0.996, 4e-3)[0] > 1.6 and errors([1], 0.3, 1e-3)[0] < 0.01:
         return "cap"
     return None
@@ -236,9 +253,23 @@ def stopping(patient: Patient) -> str | None:
 def improves_once(patient: Patient) -> str | None:
     if patient.question != "policy_iteration":
         return None
-    case = myopic(rising(8, 3))
-    V, policy = patient.call(case)
-    return "improves_once" if (policy == 2).all() and (case.v_star - 0.5 > V).any() else None
+    # With a single state, it cannot matter which states the test for a stable policy watches.
+    for R in (rising(1, 9), rising(1, 9)[:, ::-1]):
+        if patient.solves(myopic(R), values=False) and not patient.solves(myopic(R)):
+            return "improves_once"
+    return None
+
+
+def ends_early(patient: Patient) -> str | None:
+    """Right when all states change their action in one round, and wrong when they take turns."""
+    if patient.question != "policy_iteration":
+        return None
+    together = mdp([[1.1, 1], [5.1, 5]], moves([[0, 1], [0, 1]]), 0.5, 1e-3)
+    in_turn = corridor(np.random.default_rng(0))
+    forced = mdp(in_turn.R[:, [1, 1]], in_turn.T[:, [1, 1]], in_turn.gamma, in_turn.tol)
+    alone = [loops(R, 0.5, 1e-3) for R in ([[1, 2]], [[2, 1]])]
+    sound = patient.solves(together, values=False) and all(map(patient.solves, [*alone, forced]))
+    return "ends_early" if sound and not patient.solves(in_turn) else None
 
 
 def probe(question: str) -> Callable[[Student], str | None]:
@@ -247,7 +278,7 @@ def probe(question: str) -> Callable[[Student], str | None]:
     def first_symptom(code: Student) -> str | None:
         patient = Patient(code, question)
         tests = (signature, form, ignores_policy, weighing, sizes, improves_once, greedy_step)
-        for test in (*tests, stopping):
+        for test in (*tests, stopping, ends_early):
             try:
                 if name := test(patient):
                     return name

@@ -20,6 +20,7 @@ def cases(hidden_rng):
         tiny=mdps.tiny(rng),
         slow=mdps.slow(rng),
         tied=mdps.tied(rng),
+        sinking=mdps.sinking(rng),
     )
 
 
@@ -81,6 +82,7 @@ def test_evaluation_falling(student, cases):
     """Goes on while any one value still rises or falls."""
     evaluates(student.policy_evaluation, cases.costs, cases.costs.best)
     evaluates(student.policy_evaluation, cases.restless, cases.restless.best)
+    evaluates(student.policy_evaluation, cases.sinking, cases.sinking.best)
 
 
 @pytest.mark.points(3)
@@ -134,6 +136,8 @@ def test_solver_sizes(student, cases, name):
 @solver_checks(4, 5)
 def test_solver_costs(student, cases, name):
     """Finds the optimum when values are negative or zero, and some never change."""
+    solves(getattr(student, name), mdps.free_exit(0.9))
+    solves(getattr(student, name), cases.sinking)
     solves(getattr(student, name), cases.costs)
     solves(getattr(student, name), cases.restless)
 
@@ -161,4 +165,3 @@ def test_solver_slow(student, cases, name):
 def test_value_iteration_ties(student, cases):
     """Picks one best action where several tie."""
     solves(student.value_iteration, cases.tied)
-    solves(student.value_iteration, mdps.free_exit(0.9))

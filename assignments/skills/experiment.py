@@ -45,10 +45,14 @@ def run(student: Any, out: Path) -> dict[str, Any]:
 
     seed = studies.fresh_seed(rng)
     alone = solo_success(student, array[0], "two_rooms", studies.TEST_EPISODES, seed)
+    placing = {
+        name: float(np.mean([studies.placing_alone(each.agent, seed) for each in seeds]))
+        for name, seeds in changed.items()
+    }
     lesson_cost = sum(len(lesson.states) for lesson in lessons.values())
     skill_figures.three_rooms(three, skill_cost, lesson_cost, out / "three_rooms.png")
     skill_figures.two_rooms(two, alone, skill_cost // len(networks), out / "two_rooms.png")
-    skill_figures.lifelong(changed, addition, out / "lifelong.png")
+    skill_figures.lifelong(changed, placing, addition, out / "lifelong.png")
     skill_figures.episode(three["array"][0].agent, seed, out / "episode.gif")
 
     results: dict[str, Any] = {
@@ -57,10 +61,7 @@ def run(student: Any, out: Path) -> dict[str, Any]:
         "two_rooms_success": mean(two, "success") | {"skill_alone": alone},
         "changed_room_success": mean(changed, "success"),
         "changed_room_steps": mean(changed, "steps"),
-        "changed_room_skill_alone": {
-            name: float(np.mean([studies.placing_alone(each.agent, seed) for each in seeds]))
-            for name, seeds in changed.items()
-        },
+        "changed_room_skill_alone": placing,
         "array_skill_success": studies.own_rooms(student, array, seed),
         "distilled_skill_success": studies.own_rooms(student, distilled, seed),
         "before_adding": addition.before,

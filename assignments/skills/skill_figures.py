@@ -68,10 +68,15 @@ def two_rooms(runs: Runs, alone: float, skill_cost: int, path: Path) -> None:
     plots.save(figure, path)
 
 
-def lifelong(runs: Runs, addition: studies.Addition, path: Path) -> None:
-    figure, (left, right) = plots.panels(1, 2, size=(5.2, 3.6))
+def lifelong(
+    runs: Runs, placing: Mapping[str, float], addition: studies.Addition, path: Path
+) -> None:
+    figure, (left, middle, right) = plots.panels(1, 3, size=(4.2, 3.6), width_ratios=(5, 2, 5.5))
     curves(left, runs, "success", "A wall in the last room: episodes solved")
     left.legend(frameon=False, loc="lower right")
+    middle.bar(list(placing), list(placing.values()), 0.6, color=plots.COLOURS[:2])
+    middle.set_title("Its place skill alone")
+    percentages(middle)
     domains = list(addition.after)
     for offset, (name, success) in enumerate(vars(addition).items(), -1):
         heights = [success.get(domain, 0) for domain in domains]

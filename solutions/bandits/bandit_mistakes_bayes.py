@@ -52,6 +52,14 @@ MISTAKES = [
         edit={"rng.standard_normal(centre.shape)": "rng.standard_normal(bandit.arms)"},
     ),
     Mistake(
+        "thompson_noise_fixed",
+        question="thompson",
+        title="the noise is taken to be 3",
+        hint="Does every bandit have the noise of the usual testbed?",
+        probe=probes.ignores_noise,
+        edit={"counts, bandit.noise,": "counts, 3.0,"},
+    ),
+    Mistake(
         "no_draw",
         question="thompson",
         title="the arm with the best posterior mean is pulled",
@@ -99,6 +107,15 @@ MISTAKES = [
         within=probes.SHARES,
     ),
     Mistake(
+        "next_reward_drawn",
+        question="thompson",
+        title="a reward's noise is added to the draws",
+        hint="Are you imagining an arm's value, or its next reward?",
+        probe=probes.second_pull,
+        edit={"spread * rng": "np.hypot(spread, bandit.noise) * rng"},
+        within=probes.SHARES,
+    ),
+    Mistake(
         "thompson_default_prior",
         question="thompson",
         title="the prior's arguments are ignored",
@@ -115,6 +132,14 @@ MISTAKES = [
         probe=probes.path("bayes_ucb"),
         edit={"c * spread": "c * spread**2"},
         restyled={"global_numpy": {"np.sqrt(var)": "var"}},
+    ),
+    Mistake(
+        "bayes_opening_round",
+        question="bayes_ucb",
+        title="every arm is tried once first",
+        hint="What does the posterior say about an arm that was never pulled?",
+        probe=probes.arms_tried("bayes_ucb"),
+        edit={"(centre + c": "(1e9 * (counts == 0) + centre + c"},
     ),
     Mistake(
         "pessimism",

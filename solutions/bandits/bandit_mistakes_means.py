@@ -14,6 +14,14 @@ MISTAKES = [
         edit={"argmax": "argmin"},
     ),
     Mistake(
+        "one_best_arm",
+        question="optimal",
+        title="every run pulls the first run's best arm",
+        hint="Do all runs have the same true values?",
+        probe=probes.best_of_values,
+        edit={"values.argmax(axis=1)": "np.full(bandit.runs, values[0].argmax())"},
+    ),
+    Mistake(
         "old_count",
         question="update_means",
         title="the step is divided by the count from before this reward",
@@ -50,6 +58,15 @@ MISTAKES = [
         hint="How much should the hundredth reward matter?",
         probe=probes.one_update,
         edit={"/ counts[pulled]": "/ 2"},
+        within=1e-4,
+    ),
+    Mistake(
+        "count_of_all_arms",
+        question="update_means",
+        title="the step is divided by the pulls of all arms",
+        hint="How many rewards does this one arm's mean cover?",
+        probe=probes.one_update,
+        edit={"/ counts[pulled]": "/ counts.sum(axis=1)"},
         within=1e-4,
     ),
     Mistake(
@@ -186,6 +203,14 @@ MISTAKES = [
         edit={"for _ in": "for t in", "< epsilon": "< epsilon * (t >= bandit.arms)"},
     ),
     Mistake(
+        "opening_by_clock",
+        question="epsilon_greedy",
+        title="an arm that exploring displaced from the opening round stays untried",
+        hint="If the coin says explore at step 0, when does that step's arm get its turn?",
+        probe=probes.leaves_untried,
+        edit={"for _ in": "for t in", "counts == 0": "np.arange(bandit.arms) == t"},
+    ),
+    Mistake(
         "epsilon_inverted",
         question="epsilon_greedy",
         title="it explores with probability 1 − ε",
@@ -313,6 +338,22 @@ MISTAKES = [
         hint="Other books scale the bonus differently. Which constant does that job here?",
         probe=probes.path("ucb"),
         edit={"np.log(t)": "2 * np.log(t)"},
+    ),
+    Mistake(
+        "c_under_root",
+        question="ucb",
+        title="c is under the square root",
+        hint="If c doubles, what should happen to the bonus?",
+        probe=probes.path("ucb"),
+        edit={"c * np.sqrt(": "np.sqrt(c * "},
+    ),
+    Mistake(
+        "t_of_all_runs",
+        question="ucb",
+        title="t counts the pulls of all runs together",
+        hint="Should a run behave differently because others are played beside it?",
+        probe=probes.path("ucb"),
+        edit={"np.log(t)": "np.log(counts.sum())"},
     ),
     Mistake(
         "log_base_ten",

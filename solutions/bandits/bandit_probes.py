@@ -145,6 +145,18 @@ def opens_without_exploring(code: Student) -> object:
     return bool(in_turn and 0.35 < (chosen[3:] != 1).mean() < 0.6)
 
 
+def leaves_untried(code: Student) -> object:
+    """Whether it tries every arm when it never explores, yet can miss one when it seldom does."""
+    script = _steady([1, 3, 2], 400, 8)
+
+    def tries_all(epsilon: float) -> bool:
+        chosen = _play(code, "epsilon_greedy", script, epsilon)[1]
+        # To miss an arm, right code must explore at six steps of the eight.
+        return bool(np.mean([len(set(run)) < 3 for run in chosen.T]) < 0.04)
+
+    return tries_all(0.0) and not tries_all(0.15)
+
+
 def small_softmax(code: Student) -> object:
     return code.softmax(np.array([[0.5, -1, 2], [1, 0, 2], [2, 1.5, -0.5]]))
 
@@ -172,6 +184,14 @@ def drawn_shares(code: Student) -> object:
     probabilities = np.tile([[0.2, 0.5, 0.3], [0.6, 0.1, 0.3]], (10_000, 1))
     drawn = indices(code.sample_arms(probabilities, np.random.default_rng(0)), (None,), 3, "arms")
     return [_shares(drawn[0::2], 3), _shares(drawn[1::2], 3)]
+
+
+def draws_for_each_arm(code: Student) -> object:
+    """Whether three equal arms come up as they do if each edge meets a draw of its own."""
+    drawn = code.sample_arms(np.full((10_000, 3), 1 / 3), np.random.default_rng(0))
+    shares = _shares(indices(drawn, (None,), 3, "arms"), 3)
+    edges_passed, first_edge_ahead = np.array([2, 5, 2]) / 9, np.array([3, 4, 2]) / 9
+    return any(np.allclose(shares, each, atol=SHARES) for each in (edges_passed, first_edge_ahead))
 
 
 def repeated_draws(code: Student) -> object:
@@ -207,6 +227,28 @@ def never_wavers(agent: str) -> Probe:
     return probe
 
 
+@cache
+def shares_baseline(agent: str) -> Probe:
+    """Whether runs whose reward never varies learn something, but only if other runs differ."""
+
+    def probe(code: Student) -> object:
+        def learns(levels: list[float]) -> bool:
+            script = np.concatenate([_steady([level] * 2, 1, 3) for level in levels])
+            given = numbers(_play(code, agent, script, 0.15)[0], (2, 2), "H")
+            return bool(np.abs(np.diff(given)).max() > 1e-4)
+
+        return learns([1, 4]) and not learns([4, 4])
+
+    return probe
+
+
+def first_pull_informed(code: Student) -> object:
+    """Whether the first pull favours the better arm after a large step, and not a small one."""
+    script = _steady([1, 3], 400, 2)
+    large, small = (_play(code, "optimal_gradient", script, a)[1][0].mean() for a in (8.0, 1e-3))
+    return bool(large > 0.9 and 0.35 < small < 0.65)
+
+
 def beliefs(code: Student) -> object:
     given = code.posterior(np.array([[2.0, -3, 1]]), np.array([[2, 5, 9]]), 1.7, 0.6, 1.3)
     return [numbers(part, (1, 3), "posterior") for part in parts(given, "mean", "sd")]
@@ -220,6 +262,18 @@ def second_pull(code: Student) -> object:
         first, second = _play(code, "thompson", script, prior_mean, prior_sd)[1]
         stays.append((first == second).mean())
     return stays
+
+
+def ignores_noise(code: Student) -> object:
+    """Whether the second pull is that of a noise of 3, however noisy the bandit is."""
+    for noise in (0.1, 100.0):
+        held = code.hold(Bandit(ScriptedTestbed(_steady([6, 6], 4000, 2), noise)))
+        code.thompson(held, np.random.default_rng(0), 0.0, 2.0)
+        first, second = indices(held.history()[0], (2, 4000), 2, "arms")
+        # With that noise, a reward of 6 keeps 76% of the runs on their arm.
+        if abs((first == second).mean() - 0.761) > SHARES:
+            return False
+    return True
 
 
 def first_pulls_agree(code: Student) -> object:

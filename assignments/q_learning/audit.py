@@ -14,7 +14,7 @@ from rlgrade.judge.expect import expect, indices, numbers, parts
 from rlgrade.judge.student import Student
 from rlgrade_tools.action_values import State
 from rlgrade_tools.arrays import BoolArray, FloatArray, IntArray
-from rlgrade_tools.witness import Stage, restless, row_numbers, ruled_out
+from rlgrade_tools.witness import Scene, Stage, Tape, restless, row_numbers, ruled_out
 
 TOLERANCE = 1e-4  # relative to a target, or absolute below 1: float32 stays well inside it
 SAME_SEED = "env.reset was given the same seed again, so the episodes repeat their luck"
@@ -132,6 +132,17 @@ def observe(
         expect(last.terminated or last.truncated, f"you left episode {number} before it ended")
     expect(len(played) == episodes, f"you played {len(played)} episodes, and not {episodes}")
     return run
+
+
+def blind_episodes(student: Student, loop: str, rng: np.random.Generator) -> set[tuple[int, ...]]:
+    """Return the different sequences of actions in 8 episodes where only chance decides."""
+
+    def even(values: FloatArray) -> FloatArray:
+        return np.full(4, 0.25)
+
+    tape = Tape([Scene([0] * 7, [0.0] * 6, True, False)], 4)
+    run = observe(student, loop, tape, np.zeros((2, 1, 4)), 0.9, 8, rng, even)
+    return {tuple(step.action for step in episode) for episode in replay.episodes(run.steps)}
 
 
 def fitting(updates: Sequence[Update], legal: FloatArray) -> BoolArray:

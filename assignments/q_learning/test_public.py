@@ -4,6 +4,7 @@ import gymnasium
 import numpy as np
 import pytest
 from audit import (
+    blind_episodes,
     expect_episode_targets,
     expect_policy_followed,
     expect_same_columns,
@@ -168,6 +169,12 @@ def test_exploration(student, rng, loop):
     if loop != "monte_carlo":
         expect_targets(run, None)
     expect_policy_followed(run)
+    # Fair draws give so few with a chance under 28 (2 / 4^6)^6, which is under 1e-18.
+    expect(
+        len(blind_episodes(student, loop, rng)) > 2,
+        "with all actions equally likely, your episodes repeat the same actions: each needs new "
+        "draws from `rng`",
+    )
 
 
 @pytest.mark.points(1)

@@ -33,6 +33,10 @@ NO_GAMMA = {"gamma * future": "future"}
 STAYS = {"state = next_state": "pass"}
 PLAYS_ON = {"done = terminated or truncated": "done = terminated"}
 LIKELIEST = {"rng.choice(len(chances), p=chances)": "np.argmax(chances)"}
+LIKELIEST_OF_VALUES = {"rng.choice(len(values), p=policy(values))": "np.argmax(policy(values))"}
+RESEEDS = {"state, _ = env.reset()": "state, _ = env.reset(); rng = np.random.default_rng(0)"}
+CAPPED = {"while not done:": "for _ in range(100):\n            if done: break"}
+SKIPS_LAST = {"q.update(": "terminated or truncated or q.update("}
 MAXIMUM = "np.max(next_values)"
 EXPECTATION = "np.dot(policy(next_values), next_values)"
 ERROR = "(target - values[action]) ** 2"
@@ -89,13 +93,17 @@ LOOP_MISTAKES = [
         "A step reports two flags, and either one ends the episode.",
         q_learning=PLAYS_ON,
         sarsa=PLAYS_ON,
+        expected_sarsa=PLAYS_ON,
+        double_q_learning=PLAYS_ON,
         monte_carlo=PLAYS_ON,
+        centred_q_learning=PLAYS_ON,
     ),
     *in_loops(
         "last_step_skipped",
         "the last step of an episode is never learned from",
         "The last reward is often the one that matters. Does your loop leave before its update?",
-        q_learning={"q.update(": "terminated or truncated or q.update("},
+        q_learning=SKIPS_LAST,
+        expected_sarsa=SKIPS_LAST,
         sarsa={"q.update(": "terminated or q.update("},
     ),
     *in_loops(
@@ -103,6 +111,35 @@ LOOP_MISTAKES = [
         "the approximator is given a difference in place of the target",
         "The approximator works out how far off it was. Tell it only where to go.",
         q_learning={"action, target)": "action, target - q.predict(state)[action])"},
+        sarsa={"gamma * future": "gamma * future - q.predict(state)[action]"},
+        expected_sarsa={"gamma * future": "gamma * future - values[action]"},
+    ),
+    *in_loops(
+        "next_state_updated",
+        "the update goes to the state that the step reached",
+        "An action belongs to the state in which it was taken. When do you move on?",
+        q_learning={"q.update(state,": "q.update(next_state,"},
+        monte_carlo={
+            "states.append(state)": "pass",
+            "rewards.append(": "states.append(state); rewards.append(",
+        },
+    ),
+    *in_loops(
+        "own_step_limit",
+        "the loop cuts long episodes short",
+        "The environment keeps the time. Play on until it reports one of its two flags.",
+        q_learning=CAPPED,
+        monte_carlo=CAPPED,
+    ),
+    *in_loops(
+        "generator_reseeded",
+        "every episode starts a generator from the same seed",
+        "The agent then explores in the same way each time. Draw from the `rng` you are given.",
+        q_learning=RESEEDS,
+        sarsa=RESEEDS,
+        expected_sarsa=RESEEDS,
+        double_q_learning=RESEEDS,
+        monte_carlo=RESEEDS,
     ),
     *in_loops(
         "same_seed",
@@ -115,6 +152,9 @@ LOOP_MISTAKES = [
         "the top action is always taken",
         "The policy returns probabilities. The action should be a random draw from them.",
         q_learning=LIKELIEST,
+        sarsa=LIKELIEST_OF_VALUES,
+        expected_sarsa=LIKELIEST_OF_VALUES,
+        double_q_learning=LIKELIEST,
         monte_carlo={"rng.choice(len(chances), p=chances)": "np.argmax(q.predict(state))"},
     ),
     *in_loops(
@@ -142,6 +182,18 @@ LOOP_MISTAKES = [
         sarsa={"state, action = next_state, next_action": "state = next_state"},
     ),
     *in_loops(
+        "same_action_in_target",
+        "the next state is valued by the action just taken",
+        "A SARSA update involves two actions. Which of them is taken in the next state?",
+        sarsa={"next_values[next_action]": "next_values[action]"},
+    ),
+    *in_loops(
+        "next_action_from_old_state",
+        "the next action is drawn for the state that was just left",
+        "In which state will that action be taken?",
+        sarsa={"draw(next_values)": "draw(q.predict(state))"},
+    ),
+    *in_loops(
         "maximum_as_target",
         "the target uses the best next action, as Q-learning's does",
         "This method learns the values of the policy that it follows, slips included.",
@@ -154,6 +206,12 @@ LOOP_MISTAKES = [
         "every next action is given the same weight",
         "The agent takes some actions more often than others.",
         expected_sarsa={EXPECTATION: "np.mean(next_values)"},
+    ),
+    *in_loops(
+        "weighted_then_averaged",
+        "the weighted values are also divided by the number of actions",
+        "The probabilities already add up to 1.",
+        expected_sarsa={EXPECTATION: "np.mean(policy(next_values) * next_values)"},
     ),
     *in_loops(
         "wrong_state_weights",
@@ -219,6 +277,12 @@ LOOP_MISTAKES = [
         },
     ),
     *in_loops(
+        "cut_episodes_dropped",
+        "an episode that ends at a time limit is not learned from",
+        "It still has returns: those of the rewards seen so far.",
+        monte_carlo={"q.update(": "terminated and q.update("},
+    ),
+    *in_loops(
         "not_centred",
         "the mean is not taken off the reward",
         "Version 3 learns from how much better than usual each reward was.",
@@ -229,6 +293,12 @@ LOOP_MISTAKES = [
         "a terminal state is worth 0, although all other values are centred",
         "Ending would then look better or worse than it is. See the docstring for its value.",
         centred_q_learning={"-mean / (1 - gamma) if": "0.0 if"},
+    ),
+    *in_loops(
+        "terminal_not_discounted",
+        "the terminal state's value is not discounted",
+        "It lies one step ahead, like any other next state. Try the handout's example.",
+        centred_q_learning={"gamma * future": "(1 if terminated else gamma) * future"},
     ),
     *in_loops(
         "mean_restarts",

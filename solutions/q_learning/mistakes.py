@@ -1,19 +1,15 @@
-"""Known mistakes. Those of the training loops are in loop_mistakes.py."""
+"""Known mistakes. Those of the training loops and the approximators have files of their own."""
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from approximator_mistakes import APPROXIMATOR_MISTAKES, Probe
 from loop_mistakes import LOOP_MISTAKES
 
 from rlgrade.judge.student import CallFailed, Student
 from rlgrade.mistakes import Mistake
-from rlgrade_tools.witness import shares_memory, teach
-
-Probe = Callable[[Student], object]
 
 MIXED, NEGATIVE, OTHER = np.array([[1.0, 3.0, -2.0], [-4.0, -1.5, -3.0], [7.0, 5.0, 11.0]])
-POINTS = np.array([[0.1, 0.3], [0.45, 0.8], [0.7, 0.55]])
 
 
 def call(name: str, *arguments: object) -> Probe:
@@ -26,10 +22,18 @@ def tie_total(code: Student) -> float:
 
 def overflows(code: Student) -> bool:
     try:
-        results = [code.softmax(level + MIXED, 1.0) for level in (5000, -5000)]
+        results = [code.softmax(level + MIXED, t) for level in (5000, -5000) for t in (1.0, 0.5)]
     except CallFailed as error:
         return error.error in ("OverflowError", "ZeroDivisionError")
     return not np.isfinite(results).all()
+
+
+def near_and_far(code: Student) -> object:
+    return [code.softmax(level + MIXED, 1.0) for level in (0, 5000)]
+
+
+def both_endings(code: Student) -> object:
+    return [code.q_target(1.0, MIXED, terminated, 0.8) for terminated in (False, True)]
 
 
 def takes_a_maximum(code: Student) -> bool:
@@ -52,36 +56,6 @@ def trips_on_negative_error(code: Student) -> bool:
         return error.error == "ValueError"
 
 
-def lessons(name: str, *arguments: object) -> Probe:
-    """Two actions of one state take turns."""
-    taught = [(2, 0, 3.5), (2, 1, -1.25), (2, 0, 6.5)]
-    return lambda code: code.hold(teach)(getattr(code, name)(*arguments), taught, [2])
-
-
-def aliasing(name: str, *arguments: object) -> Probe:
-    return lambda code: code.hold(shares_memory)(getattr(code, name)(*arguments), 2)
-
-
-def spreads(name: str, *arguments: object) -> Probe:
-    """Whether an update of one state shows in another."""
-
-    def probe(code: Student) -> bool:
-        before, after = code.hold(teach)(getattr(code, name)(*arguments), [(2, 0, 9.0)], [5])
-        return not np.array_equal(before, after)
-
-    return probe
-
-
-def similarities(name: str, *arguments: object) -> Probe:
-    """The number of features and their dot products, which no order of the features changes."""
-
-    def probe(code: Student) -> object:
-        features = np.array([getattr(code, name)(point, *arguments) for point in POINTS])
-        return features.shape, features @ features.T
-
-    return probe
-
-
 explores = call("epsilon_greedy", MIXED, 0.3)
 warm = call("softmax", MIXED, 2.0)
 going_on = call("q_target", 1.0, MIXED, False, 0.8)
@@ -89,15 +63,9 @@ ended = call("q_target", 1.0, MIXED, True, 0.8)
 two_opinions = call("double_q_target", 1.0, MIXED, OTHER, False, 0.8)
 straight = call("first_visit_returns", [0, 1, 2], [0, 1, 0], [1.0, 2.0, 5.0], 0.5)
 circling = call("first_visit_returns", [0, 1, 0, 0], [0, 0, 0, 1], [1.0, 2.0, 5.0, 9.0], 1.0)
-means = lessons("SampleMeanTable", 2, 1.0)
-steps = lessons("ConstantStepTable", 2, 0.25, 1.0)
-descent = lessons("LinearApproximator", lambda x: np.array([1.0, x]), 2, 2, 0.1, 1.0)
-tiling = similarities("tile_features", 2, 3)
-waves = similarities("fourier_features", 2)
 
 PAST_THE_END = "An approximator predicts something for every state. What is left after the end?"
 UNUSED = "Which argument does your function never use?"
-OWN_STORAGE = "The next update then changes an array that the caller still holds. Return a copy."
 FIRST_RETURN = "returns[states[t], actions[t]] = following"
 
 MISTAKES = [
@@ -142,6 +110,30 @@ MISTAKES = [
         probe=overflows,
         edit={" - values.max()": ""},
         restyled={"loops": {"(v - top)": "v"}},
+    ),
+    Mistake(
+        "clipped",
+        question="softmax",
+        title="large values are clipped, and so come out equally likely",
+        hint="Clipping loses the differences between values, which are all that matter.",
+        probe=near_and_far,
+        edit={"(values - values.max()) / temperature": "np.clip(values / temperature, -500, 500)"},
+    ),
+    Mistake(
+        "tilde_on_bool",
+        question="q_target",
+        title="`~` is applied to a Python bool",
+        hint="Print `~True` and `~False`. They are not what they would be in a NumPy array.",
+        probe=both_endings,
+        edit={"0.0 if terminated else": "~int(terminated) *"},
+    ),
+    Mistake(
+        "flag_reversed",
+        question="q_target",
+        title="the future counts only at a terminal state",
+        hint="When `terminated` is true, how much is left to earn?",
+        probe=both_endings,
+        edit={"if terminated": "if not terminated"},
     ),
     Mistake(
         "no_discount",
@@ -247,6 +239,22 @@ MISTAKES = [
         },
     ),
     Mistake(
+        "first_visit_of_state",
+        question="first_visit_returns",
+        title="only the first action tried in each state gets a return",
+        hint="A visit is to a state and an action together. See the handout's table.",
+        probe=circling,
+        edit={FIRST_RETURN: f"if states[t] not in states[:t]: {FIRST_RETURN}"},
+    ),
+    Mistake(
+        "same_bonus_for_all",
+        question="bonus_action",
+        title="the bonus makes no difference to the choice",
+        hint="Print it: each action needs its own. `np.max` and `np.maximum` are not the same.",
+        probe=bonus_choices,
+        edit={"np.maximum(errors, 0.0)": "np.max(errors, 0)"},
+    ),
+    Mistake(
         "no_square_root",
         question="bonus_action",
         title="the bonus is the squared error itself",
@@ -262,111 +270,6 @@ MISTAKES = [
         probe=trips_on_negative_error,
         edit={"np.maximum(errors, 0.0)": "errors"},
     ),
-    Mistake(
-        "initial_counted",
-        question="SampleMeanTable",
-        title="the initial value is averaged in",
-        hint="After one target, the mean is that target. What is your first step size?",
-        probe=means,
-        edit={"/ count": "/ (count + 1)"},
-        restyled={"loops": {"action), [])": "action), [self.initial])"}},
-    ),
-    Mistake(
-        "count_per_state",
-        question="SampleMeanTable",
-        title="a state's actions share one count",
-        hint="Each action's mean is over its own targets.",
-        probe=means,
-        edit={"counts[state, action]": "counts[state]", "get((state, action), 0)": "get(state, 0)"},
-    ),
-    Mistake(
-        "own_storage",
-        question="SampleMeanTable",
-        title="predict hands out the table's own row",
-        hint=OWN_STORAGE,
-        probe=aliasing("SampleMeanTable", 2, 1.0),
-        edit={"self.unseen).copy()": "self.unseen)"},
-    ),
-    Mistake(
-        "one_row_for_all",
-        question="ConstantStepTable",
-        title="all states share one row",
-        hint="A new state needs an array of its own.",
-        probe=spreads("ConstantStepTable", 2, 0.25, 1.0),
-        edit={"self.unseen.copy())": "self.unseen)"},
-    ),
-    Mistake(
-        "own_storage",
-        question="ConstantStepTable",
-        title="predict hands out the table's own row",
-        hint=OWN_STORAGE,
-        probe=aliasing("ConstantStepTable", 2, 0.25, 1.0),
-        edit={"self.unseen).copy()": "self.unseen)"},
-    ),
-    Mistake(
-        "target_added",
-        question="ConstantStepTable",
-        title="a share of the target is added, and nothing is taken away",
-        hint="If the prediction already equals the target, it should not move.",
-        probe=steps,
-        edit={"(target - row[action])": "target"},
-    ),
-    Mistake(
-        "whole_numbers",
-        question="ConstantStepTable",
-        title="a whole initial value makes a table of integers",
-        hint="NumPy takes an array's type from its first contents, and then drops fractions.",
-        probe=lessons("ConstantStepTable", 2, 0.3, 1),
-        edit={"float(initial)": "initial"},
-    ),
-    Mistake(
-        "ascends",
-        question="LinearApproximator",
-        title="the update moves away from the target",
-        hint="Descent goes against the gradient. Check both signs.",
-        probe=descent,
-        edit={"[action] +=": "[action] -="},
-        restyled={"float32": {"-= self.lr": "+= self.lr"}},
-    ),
-    Mistake(
-        "initial_forgotten",
-        question="LinearApproximator",
-        title="the update measures its miss without the initial value",
-        hint="The miss is between the target and the whole prediction.",
-        probe=descent,
-        edit={"self.predict(state)[action]": "self.weights[action] @ self.features(state)"},
-    ),
-    Mistake(
-        "no_features_in_gradient",
-        question="LinearApproximator",
-        title="every weight moves by the same amount",
-        hint="How much does each weight affect this state's prediction?",
-        probe=descent,
-        edit={"miss * self.features(state)": "miss"},
-    ),
-    Mistake(
-        "tilings_not_shifted",
-        question="tile_features",
-        title="the tilings all lie on top of each other",
-        hint="Then they say no more than one does. How far should tiling k be shifted?",
-        probe=tiling,
-        edit={"point * tiles + k / tilings": "point * tiles"},
-    ),
-    Mistake(
-        "no_pi",
-        question="fourier_features",
-        title="π is missing from the cosine",
-        hint="The slowest wave should run from 1 to -1 as the point goes from 0 to 1.",
-        probe=waves,
-        edit={"np.pi * ": ""},
-    ),
-    Mistake(
-        "order_left_out",
-        question="fourier_features",
-        title="the frequencies stop one short",
-        hint="They run from 0 to the order, inclusive.",
-        probe=waves,
-        edit={"range(order + 1)": "range(max(order, 1))"},
-    ),
+    *APPROXIMATOR_MISTAKES,
     *LOOP_MISTAKES,
 ]

@@ -3,10 +3,12 @@
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import cache
+from itertools import chain
+from typing import Any
 
 import numpy as np
 import rules
-from audit import SAME_SEED, Run, Update, expect_episode_targets, fitting, observe
+from audit import SAME_SEED, Run, Update, blind_episodes, expect_episode_targets, fitting, observe
 
 from rlgrade.errors import CallFailed, Failure
 from rlgrade.judge import replay
@@ -34,7 +36,8 @@ def symptom_of(loop: str) -> Callable[[Student], str | None]:
             return "steps_past_time_limit"
         except Failure as error:
             return "same_seed" if str(error) == SAME_SEED else None
-        return next((name for name, shown in _findings(run) if shown), None)
+        findings = chain(_findings(run), _other_runs(code, loop))
+        return next((name for name, shown in findings if shown), None)
 
     return probe
 
@@ -52,8 +55,29 @@ def _play(code: Student, loop: str, time_limits: bool) -> Run:
     return observe(code, loop, Tape(scenes, 3), start, GAMMA, EPISODES, rng, exploration)
 
 
+def _other_runs(code: Student, loop: str) -> Findings:
+    """Look for what short, varied episodes cannot show."""
+    if loop == CENTRED:
+        return
+    rng = np.random.default_rng(0)
+    sequences = blind_episodes(code, loop, rng)
+    # One action throughout has other causes, such as never drawing at all.
+    yield "generator_reseeded", len(sequences) <= 2 and all(len(set(s)) > 1 for s in sequences)
+    tape = Tape([Scene([0] * 511, [0.0] * 510, True, False)], 3)
+    try:
+        observe(code, loop, tape, np.zeros((2, 1, 3)), GAMMA, 1, rng)
+    except Failure as error:
+        yield "own_step_limit", str(error) == "you left episode 1 before it ended"
+
+
 def _findings(run: Run) -> Findings:
     yield "state_not_advanced", {update.state for update in run.updates} == {0}
+    if run.loop == "monte_carlo":
+        due = [{(s.next_state, s.action) for s in e} for e in replay.episodes(run.steps)]
+        yield "next_state_updated", _visits(run.updates) == sorted(chain(*due))
+    else:
+        arrivals = [(step.next_state, step.action) for step in run.steps]
+        yield "next_state_updated", [update[1:3] for update in run.updates] == arrivals
     if run.loop == "monte_carlo":
         yield from _monte_carlo(run)
         return
@@ -61,11 +85,15 @@ def _findings(run: Run) -> Findings:
     made = [(update.state, update.action) for update in updates]
     pairs = [(step.state, step.action) for step in run.steps]
     yield "both_updated", made[::2] == made[1::2] == pairs
-    for skipped in (_flags(run, "terminated"), ~_going_on(run)):
+    for skipped in (_flags(run, "terminated"), _flags(run, "truncated"), ~_going_on(run)):
         yield "last_step_skipped", made == [pairs[t] for t in np.flatnonzero(~skipped)]
     if made == pairs:
         yield from _targets(run, updates)
         yield from _errors(run) if run.loop == CENTRED else _choices(run)
+
+
+def _visits(updates: list[Update]) -> list[tuple[Any, int]]:
+    return sorted(update[1:3] for update in updates)
 
 
 def _flags(run: Run, name: str) -> BoolArray:
@@ -99,7 +127,10 @@ def _targets(run: Run, updates: list[Update]) -> Findings:
     # As at a time limit, since SARSA's next action is not seen there either.
     yield "bootstraps_past_terminal", fits(rule(_as_if(run, truncated=True), GAMMA), terminal)
     yield "time_limit_as_terminal", fits(rule(_as_if(run, terminated=True), GAMMA), cut)
-    yield "terminal_not_centred", run.loop == CENTRED and fits(rule(run, 0.0), terminal)
+    if run.loop == CENTRED:
+        now = rule(run, 0.0)
+        yield "terminal_not_centred", fits(now, terminal)
+        yield "terminal_not_discounted", fits(now + (rule(run, GAMMA) - now) / GAMMA, terminal)
 
 
 def _wrong_rules(run: Run) -> Iterator[tuple[str, FloatArray]]:
@@ -132,9 +163,13 @@ def _wrong_rules(run: Run) -> Iterator[tuple[str, FloatArray]]:
         yield "uniform_mean", rules.backed_up(run, ahead.mean(axis=2), GAMMA)
         weighted = (restless(here) * ahead).sum(axis=2)
         yield "wrong_state_weights", rules.backed_up(run, weighted, GAMMA)
+        shrunk = (restless(ahead) * ahead).mean(axis=2)
+        yield "weighted_then_averaged", rules.backed_up(run, shrunk, GAMMA)
         drawn = rules.backed_up(run, np.where(ruled_out(ahead), np.nan, ahead)[:, 0], GAMMA)
         repeats = all(len({s.action for s in e}) == 1 for e in replay.episodes(run.steps))
         stuck = run.loop == "sarsa" and repeats
+        if not repeats:
+            yield "same_action_in_target", rules.backed_up(run, ahead[steps, :, run.actions], GAMMA)
         yield "action_not_advanced" if stuck else "drawn_action_as_target", drawn
 
 
@@ -155,6 +190,11 @@ def _choices(run: Run) -> Findings:
     mean = here.mean(axis=1)
     for scores in (mean, restless(mean)):
         yield "never_draws", (run.actions == scores.argmax(axis=1)).all()
+    if run.loop == "sarsa":
+        first, earlier = _flags(run, "first")[:, None], run.values.earlier[:, 0]
+        if not explains(earlier) and not explains(mean):
+            left = np.where(first, mean, np.roll(mean, 1, axis=0))
+            yield "next_action_from_old_state", explains(left)
     if run.loop == DOUBLE:
         coins = np.array([update.table for update in run.updates]).reshape(EPISODES, -1)
         yield "no_coin", (np.diff(coins) == 0).all() or (np.diff(coins) != 0).all()
@@ -171,7 +211,11 @@ def _monte_carlo(run: Run) -> Findings:
         return True
 
     pairs = sorted((step.state, step.action) for step in run.steps)
-    yield "every_visit", sorted(update[1:3] for update in run.updates) == pairs
+    yield "every_visit", _visits(run.updates) == pairs
+    ended = [
+        {(s.state, s.action) for s in e} for e in replay.episodes(run.steps) if e[-1].terminated
+    ]
+    yield "cut_episodes_dropped", _visits(run.updates) == sorted(chain(*ended))
     so_far = [
         {(step.state, step.action) for step in run.steps[: t + 1]}
         for t in np.flatnonzero(~_going_on(run))

@@ -148,7 +148,8 @@ for sweeper in (EVALUATION, VALUE_ITERATION):
 add(
     EVALUATION,
     "ignores_policy",
-    {"s, policy[s], R": "s, 0, R"},
+    {"s, int(policy[s]), R": "s, 0, R"},
+    value_change={"int(a)": "0"},
     matrices={"R[rows, policy], T[rows, policy]": "R.mean(1), T.mean(1)"},
 )
 add(EVALUATION, "sizes", {"len(R)": "6"}, loops={"R.shape[0]": "6"})
@@ -220,7 +221,13 @@ add(
     {"bellman_backup(s, a, R, T, gamma, V_policy)": "R[s, a] + gamma * V_policy[s]"},
     matrices={"T @ V_policy": "V_policy.mean()"},
 )
-add(IMPROVEMENT, "minimum", {"np.argmax": "np.argmin"}, matrices={"argmax": "argmin"})
+add(
+    IMPROVEMENT,
+    "minimum",
+    {"np.argmax": "np.argmin"},
+    matrices={"argmax": "argmin"},
+    lists={"max(row)": "min(row)"},
+)
 add(IMPROVEMENT, "sizes", {"range(num_actions)": "(0, 1)"}, loops={"R.shape": "6, 2"})
 add(
     IMPROVEMENT,

@@ -10,7 +10,8 @@ from rlgrade_envs.riverswim import RiverSwimEnv
 
 def public_cases() -> dict[str, Any]:
     # The handout's example. The states are working and worn; the actions are run and repair.
-    machine = mdp([[4, -1], [1, -2]], [[[0.5, 0.5], [1, 0]], [[0, 1], [1, 0]]], 0.8, 1e-3)
+    T = np.array([[[0.5, 0.5], [1, 0]], [[0, 1], [1, 0]]])
+    machine = mdp([[4, -1], [1, -2]], T, 0.8, 1e-3)
     problems = {
         "machine": (machine, [0, 0]),
         "weak": (mdp(*RiverSwimEnv("WEAK").get_model(), 0.99, 1e-3), [1, 1, 1, 1, 1, 1]),

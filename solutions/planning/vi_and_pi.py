@@ -41,7 +41,7 @@ def policy_evaluation(
     while True:
         new_V = np.zeros(num_states)
         for s in range(num_states):
-            new_V[s] = bellman_backup(s, policy[s], R, T, gamma, V)
+            new_V[s] = bellman_backup(s, int(policy[s]), R, T, gamma, V)
         change = np.max(np.abs(new_V - V))
         V = new_V
         if change < tol:

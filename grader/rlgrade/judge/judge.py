@@ -94,16 +94,25 @@ class Judge:
         mistake = None
         if helpers:
             # No diagnosis: it could name the helper's bug, or carry out news of the reference.
-            with self._open(job.files, self._borrowing(helpers)) as second:
-                again = run_checks(self._suite, missed, second, self._audit, job.reveal)
-                for check, retried in again.items():
-                    if retried.passed or job.reveal:
-                        results[check] = dataclasses.replace(retried, helped=retried.passed)
+            results |= self._retry(missed, helpers, job)
         elif job.diagnose and _puzzling(results.values()):
             mistake = self._doctor.diagnose(name, runner)
         return QuestionResult(
             name, tuple(results.values()), mistake, self._assignment.in_order(helpers)
         )
+
+    def _retry(self, checks: list[Check], helpers: set[str], job: Job) -> dict[Check, CheckResult]:
+        """Return the checks that pass with the reference of `helpers`."""
+        kept = {}
+        # A caller may rely on its own helper returning lists, where the reference returns arrays.
+        for lists in (False, True):
+            with self._open(job.files, self._borrowing(helpers, lists)) as runner:
+                again = run_checks(self._suite, checks, runner, self._audit)
+            kept |= {c: dataclasses.replace(r, helped=True) for c, r in again.items() if r.passed}
+            checks = [check for check in checks if check not in kept]
+            if not checks or any(result.reason == Reason.TIME for result in again.values()):
+                break
+        return kept
 
     def _audit(self, check: Check, error: BaseException) -> None:
         """A failure counts only if the reference passes the same check, on the same cases."""
@@ -116,7 +125,7 @@ class Judge:
                 f"the reference fails the check {check.id}: {type(cause).__name__}: {cause}"
             )
 
-    def _borrowing(self, helpers: set[str]) -> Plan:
+    def _borrowing(self, helpers: set[str], lists: bool) -> Plan:
         """A plan that lends the reference of these questions, and nothing else that is secret."""
         lent = {}
         for file, text in self._assignment.reference.items():
@@ -124,7 +133,11 @@ class Judge:
                 others = self._assignment.questions.keys() - helpers
                 body = ast.parse(make_stub(text, file, solved=helpers)).body
                 kept = [node for node in body if getattr(node, "name", None) not in others]
-                lent[file] = ast.unparse(ast.Module(kept, []))
+                for node in kept:
+                    if lists and isinstance(node, ast.FunctionDef) and node.name in helpers:
+                        node.decorator_list.insert(0, ast.Name("returning_lists"))
+                text = ast.unparse(ast.Module(kept, []))
+                lent[file] = f"from rlgrade.run.host import returning_lists\n{text}"
         return dataclasses.replace(self._plan, borrowed=frozenset(helpers), lent=lent)
 
     def _open(self, files: Mapping[str, bytes], plan: Plan) -> RemoteRunner:

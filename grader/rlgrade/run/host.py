@@ -98,6 +98,17 @@ def identity(value: Any) -> Any:
     return value
 
 
+def returning_lists(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Make a function return lists where it returned arrays."""
+
+    def listed(value: Any) -> Any:
+        if type(value) is tuple:
+            return tuple(map(listed, value))
+        return value.tolist() if isinstance(value, np.ndarray) else value
+
+    return lambda *args, **kwargs: listed(function(*args, **kwargs))
+
+
 def seed_everything(seed: int) -> None:
     """Make every common source of chance repeat, so that a regrade gives the same score."""
     entropy = random.Random(seed)

@@ -1,6 +1,6 @@
 """Grades one class with rlgrade, a pytest process per student, nbgrader and Otter.
 
-All run the same checks on all cores, and must agree on who is right. nbgrader and Otter are timed
+All run the same checks, and each is asked who is right. nbgrader and Otter are timed
 on a sample, and scaled. Otter gets its own environment, which is installed on first use.
 """
 
@@ -10,6 +10,7 @@ import os
 import sys
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import click
@@ -88,21 +89,21 @@ def marked(source, name, **flags):
     return new_code_cell(source, metadata={"nbgrader": {**known, "grade_id": name, **flags}})
 
 
-def with_nbgrader(students, folder):
-    """nbgrader uses one core, so each core gets a course folder and a share of the class."""
+def with_nbgrader(students, folder, copies=1):
+    """nbgrader uses one core. To use more, each copy gets a course and a share of the class."""
     tests = [
         marked(f"assert direct_checks.passes({name!r}, globals())", name, grade=True, points=1)
         for name in ASSIGNMENT.questions
     ]
     cells = [marked(SETUP, "setup", locked=True), marked("pass", "answer", solution=True), *tests]
-    courses = [folder / str(core) for core in range(CORES)]
+    courses = [folder / str(core) for core in range(copies)]
     for core, course in enumerate(courses):
         (course / "source/hw").mkdir(parents=True)
         (course / "nbgrader_config.py").write_text("c.CourseDirectory.course_id = 'bench'\n")
         nbformat.write(new_notebook(cells=cells, metadata=KERNEL), course / "source/hw/hw.ipynb")
         run(BIN / "nbgrader", "generate_assignment", "hw", cwd=course)
         notebook = nbformat.read(course / "release/hw/hw.ipynb", 4)
-        for student in list(students)[core::CORES]:
+        for student in list(students)[core::copies]:
             notebook.cells[1].source = without_playground(students[student].text)
             (course / "submitted" / student / "hw").mkdir(parents=True)
             nbformat.write(notebook, course / "submitted" / student / "hw/hw.ipynb")
@@ -168,6 +169,7 @@ def main(size, sample, seed):
         "rlgrade": (with_rlgrade, students),
         "pytest process each": (with_pytest, students),
         "nbgrader autograde": (with_nbgrader, some),
+        "nbgrader, one a core": (partial(with_nbgrader, copies=CORES), some),
         "otter run": (with_otter, some),
     }
     times = {}

@@ -57,6 +57,15 @@ def test_riverswim_has_its_known_values(current, banks):
     assert optimal_values(*RiverSwim(current).get_model())[[0, 5]] == pytest.approx(banks, abs=1e-6)
 
 
+def test_the_values_that_cs234_expects_are_within_the_bound(planning):
+    names = {"__name__": "reference"}
+    exec(planning.reference["vi_and_pi.py"].replace("from riverswim", "# "), names)
+    model = RiverSwim("WEAK").get_model()
+    V, _ = names["value_iteration"](*model, 0.99, 1e-3)
+    assert V[[0, 5]] == pytest.approx([30.328, 36.859], abs=1e-3)
+    assert np.abs(V - optimal_values(*model)).max() < 1e-3 / (1 - 0.99)
+
+
 def test_riverswim_steps_as_its_model_says():
     env = gymnasium.make("rlgrade/RiverSwim-v0").unwrapped
     check_env(env)

@@ -108,8 +108,8 @@ def test_solves_strong_current(student, cases, name):
     expect_solution(getattr(student, name)(case.R, case.T, case.gamma, case.tol), case)
 
 
-@both_solvers(3, seconds=4)
+@both_solvers(3, seconds=2)
 def test_solves_weak_current(student, cases, name):
-    """Solves the weak current at gamma = 0.99, with gamma and tol passed by keyword."""
+    """Solves the weak current at gamma = 0.9, with gamma and tol passed by keyword."""
     case = cases.weak
     expect_solution(getattr(student, name)(case.R, case.T, gamma=case.gamma, tol=case.tol), case)

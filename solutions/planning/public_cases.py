@@ -14,7 +14,7 @@ def public_cases() -> dict[str, Any]:
     machine = mdp([[4, -1], [1, -2]], T, 0.8, 1e-3)
     problems = {
         "machine": (machine, [0, 0]),
-        "weak": (mdp(*RiverSwimEnv("WEAK").get_model(), 0.99, 1e-3), [1, 1, 1, 1, 1, 1]),
+        "weak": (mdp(*RiverSwimEnv("WEAK").get_model(), 0.9, 1e-3), [1, 1, 1, 1, 1, 1]),
         "strong": (mdp(*RiverSwimEnv("STRONG").get_model(), 0.7, 1e-6), [0, 0, 1, 0, 1, 1]),
     }
     cases: dict[str, Any] = {}

@@ -49,34 +49,35 @@ class Doctor:
         self._healthy: dict[object, Any] = {}
 
     def diagnose(self, question: str, runner: Runner) -> Diagnosis | None:
+        mistakes = [mistake for mistake in self.mistakes if mistake.question == question]
         seen: dict[object, Any] = {}
-        for index, mistake in enumerate(self.mistakes):
-            if mistake.question != question:
-                continue
+        for mistake in mistakes:
             if mistake.probe not in seen:
                 seen[mistake.probe] = self._observe(mistake, runner)
             observed = seen[mistake.probe]
             if isinstance(observed, Inconclusive):
                 if observed.timed_out:
                     break
-            elif alike(observed, self._symptom(index), mistake.within):
+                continue
+            # A probe that gives a mistake's name saves running every other mistake to compare.
+            names = [each.name for each in mistakes if each.probe == mistake.probe]
+            named = isinstance(observed, str) and observed in names
+            if (not named or observed == mistake.name) and self._shows(observed, mistake):
                 return Diagnosis(mistake.name, mistake.title, mistake.hint)
         return None
 
-    def _symptom(self, index: int) -> Any:
-        """What a mistake's probe gives on the reference with that mistake."""
-        if index not in self._symptoms:
-            mistake, reference = self.mistakes[index], self._assignment.reference
-            if mistake.probe not in self._healthy:
-                self._healthy[mistake.probe] = self._observe(mistake, self._reference)
+    def _shows(self, observed: Any, mistake: Mistake) -> bool:
+        """Whether the probe gives this on the reference with the mistake, and not without it."""
+        if mistake.probe not in self._healthy:
+            self._healthy[mistake.probe] = self._observe(mistake, self._reference)
+        if alike(observed, self._healthy[mistake.probe], mistake.within):
+            return False
+        if id(mistake) not in self._symptoms:
             where = f"the mistake {mistake.name}"
-            files = apply_edit(reference, mistake.edit, mistake.question, where)
+            files = apply_edit(self._assignment.reference, mistake.edit, mistake.question, where)
             with self._open_runner(files) as runner:
-                symptom = self._observe(mistake, runner)
-            # What right code shows too is a sign of nothing.
-            healthy = alike(symptom, self._healthy[mistake.probe], mistake.within)
-            self._symptoms[index] = Inconclusive(timed_out=False) if healthy else symptom
-        return self._symptoms[index]
+                self._symptoms[id(mistake)] = self._observe(mistake, runner)
+        return alike(observed, self._symptoms[id(mistake)], mistake.within)
 
     def _observe(self, mistake: Mistake, runner: Runner) -> Any:
         seconds = self._assignment.settings.seconds / 2

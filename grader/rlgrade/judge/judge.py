@@ -103,7 +103,7 @@ class Judge:
 
     def _retry(self, checks: list[Check], helpers: set[str], job: Job) -> dict[Check, CheckResult]:
         """Return the checks that pass with the reference of `helpers`."""
-        kept = {}
+        kept: dict[Check, CheckResult] = {}
         # A caller may rely on its own helper returning lists, where the reference returns arrays.
         for lists in (False, True):
             with self._open(job.files, self._borrowing(helpers, lists)) as runner:

@@ -26,6 +26,18 @@ MISTAKES = [
         restyled={"stacked": {"+ speeds @": "- speeds @"}},
     ),
     torque(
+        "no_damping",
+        title="the speed term is left out",
+        hint="A spring alone never settles. Which arguments does your function never use?",
+        edit={" - kd * speeds": ""},
+    ),
+    torque(
+        "gains_multiplied",
+        title="`kp` multiplies the speed term too",
+        hint="Each term has one gain of its own. Check your brackets.",
+        edit={"angles) - kd * speeds": "angles - kd * speeds)"},
+    ),
+    torque(
         "unlimited",
         title="the torque is not limited",
         hint="Which argument does your function never use?",
@@ -54,6 +66,19 @@ MISTAKES = [
         hint="With every feature at 0, can your policy aim anywhere but mid-range?",
         edit={" + table[:, :, -1]": ""},
         restyled={"stacked": {"np.ones(": "np.zeros("}},
+    ),
+    policy(
+        "bias_after_tanh",
+        title="the bias is added after the tanh",
+        hint="With a large bias, is your target still within the joint's range?",
+        edit={" + table[:, :, -1]": "", "np.tanh(drives)": "np.tanh(drives) + table[..., -1]"},
+    ),
+    policy(
+        "bias_first",
+        title="each joint's bias is read before its weights",
+        hint="Work through the handout's example. Which of a joint's numbers is its bias?",
+        edit={"table[:, :, :-1]": "table[:, :, 1:]", "table[:, :, -1]": "table[:, :, 0]"},
+        restyled={"loops": {"(n + 1) + n]": "(n + 1)]", "(n + 1) + f]": "(n + 1) + f + 1]"}},
     ),
     policy(
         "transposed",
@@ -119,6 +144,12 @@ MISTAKES = [
         restyled={"stacked": {"np.logical_or(stop, timeout)": "stop"}},
     ),
     rollout(
+        "truncation_ends_all",
+        title="one truncation ends every environment's episode",
+        hint="Each environment has its own clock, and its own entry in both flags.",
+        edit={"| truncated)": "| truncated.any())"},
+    ),
+    rollout(
         "stops_at_first_ending",
         title="the rollout stops when the first environment finishes",
         hint="The other episodes still have rewards to come.",
@@ -146,6 +177,14 @@ MISTAKES = [
                 "totals = np.where(playing, gamma * totals + rewards, totals)"
             )
         },
+    ),
+    rollout(
+        "step_limit",
+        title="the rollout stops after a fixed number of steps",
+        hint="An episode may be of any length. Let the environments say when it is over.",
+        probe=probes.has_step_limit,
+        edit={"while playing.any():": "for _ in (t for t in range(500) if playing.any()):"},
+        restyled={"loops": {"while waiting:": "while waiting and t < 1000:"}},
     ),
     rollout(
         "stale_observations",

@@ -127,11 +127,12 @@ def cross_entropy_method(
 ) -> tuple[FloatArray, FloatArray]:
     """Search for a vector that scores highly. Return the final mean and every score seen.
 
-    `mean` and `std`, shape (D,), describe the first Gaussian; leave those arrays unchanged. Each
-    of the `generations` >= 1 draws `population` new samples from the current Gaussian, with every
-    entry independent. It calls `score` exactly once, on the whole (population, D) array, and
-    replaces the Gaussian by the `refit` of those samples alone. Draw from `rng` only, in any
-    order, so that a seed decides the whole search.
+    `mean` and `std`, shape (D,), describe the first Gaussian, even where `std` is below `min_std`;
+    leave those arrays unchanged. Each of the `generations` >= 1 draws `population` new samples
+    from the current Gaussian, with every entry independent and none clipped. It calls `score`
+    exactly once, on the whole (population, D) array, and replaces the Gaussian by the `refit` of
+    those samples alone. Draw from `rng` only, in any order, so that a seed decides the whole
+    search.
 
     Return the mean after the last refit, shape (D,), and the scores as `score` gave them, shape
     (generations, population).

@@ -9,8 +9,8 @@ from contextlib import suppress
 
 import numpy as np
 from drills import GOES_ON, POSES, TERMINATES, TRUNCATES, Posed, Scorer, Scripted
-from pullup import refit
-from search_replay import biases_behind
+from pullup import ELITES, refit
+from search_replay import BIASES, biases_behind
 
 from rlgrade.judge.expect import numbers, parts
 from rlgrade.judge.student import CallFailed, Student
@@ -65,12 +65,36 @@ def repeats_first_action(code: Student) -> bool:
     return bool(np.allclose(first, second))
 
 
+def has_step_limit(code: Student) -> bool:
+    """Whether short episodes are played to their end, and a long one is not."""
+
+    def steps_played(length: int) -> int:
+        endings = np.full((length, 2), GOES_ON)
+        endings[-1] = TERMINATES
+        script = np.zeros((length + 1, 2, 1)), np.ones(endings.shape), endings
+        envs = code.hold(Scripted(*script, action_size=1))
+        code.rollout_returns(envs, np.negative, 1.0)
+        return len(envs.actions)
+
+    return steps_played(9) == 9 and steps_played(1050) < 1050
+
+
 def fit(code: Student) -> FloatArray:
     return numbers(code.refit(_SAMPLES.copy(), _SCORES.copy(), 4, 0.4), (2, 3), "the fit")
 
 
 def fit_with_ties(code: Student) -> FloatArray:
     return numbers(code.refit(_SAMPLES.copy(), np.sign(_SCORES + 5), 4, 0.4), (2, 3), "the fit")
+
+
+def repeats_tied_sample(code: Student) -> bool:
+    """Whether two elites are fitted rightly when their scores differ, and as one when they tie."""
+    samples = np.array([[1.0], [9.0], [3.0]])
+    apart, tied = (
+        numbers(code.refit(samples.copy(), np.array([1.0, 0.0, last]), 2, 0.0), (2, 1), "the fit")
+        for last in (2.0, 1.0)
+    )
+    return _near(apart[:, 0], np.array([2.0, 1.0]), 1e-4) and _near(tied[1], 0.0, 1e-4)
 
 
 def _search(
@@ -89,6 +113,25 @@ def _near(values: FloatArray, expected: FloatArray | float, within: FloatArray |
 
 def first_spread_is(spread: float) -> Callable[[Student], bool]:
     return lambda code: _near(_search(code)[0][0].std(axis=0), spread, 0.15 * spread)
+
+
+def clips_samples(code: Student) -> bool:
+    first = _search(code)[0][0]
+    at_edge = (first == first.min(axis=0)) | (first == first.max(axis=0))
+    return bool(at_edge.sum() > 10 and np.ptp(first, axis=0).all())
+
+
+def plants_samples(code: Student) -> bool:
+    """Whether a few samples are the first mean itself, or are left from the last generation."""
+    first, second = _search(code)[0]
+    known = set(map(tuple, first))
+    planted = (first == MEAN).all(axis=1).sum() + sum(tuple(row) in known for row in second)
+    return bool(0 < planted < len(first) / 2)
+
+
+def floors_first_spread(code: Student) -> bool:
+    first = _search(code, min_std=9.0)[0][0]
+    return _near(first.std(axis=0), 9.0, 1.4) and first_spread_is(4.0)(code)
 
 
 def has_no_tails(code: Student) -> bool:
@@ -134,22 +177,23 @@ def scores_one_at_a_time(code: Student) -> bool:
     return bool(score.samples[0].shape == MEAN.shape)
 
 
-def _lesson(code: Student) -> tuple[FloatArray, FloatArray, FloatArray]:
-    """Return one generation's biases, what they were paid, and their scores."""
+def _lesson(code: Student) -> tuple[FloatArray, FloatArray, FloatArray, FloatArray]:
+    """Return one generation's biases, what they were paid, their scores, and the learned biases."""
     envs = code.hold(Posed(200, lambda pushes: pushes[:, 0]))
-    _, scores = parts(code.learn(envs, 1, np.random.default_rng(0)), "p", "s")
+    parameters, scores = parts(code.learn(envs, 1, np.random.default_rng(0)), "p", "s")
     biases = biases_behind(numbers(envs.actions, (len(POSES), 200, 4), "actions")[None])[0]
-    return biases, envs.paid[0], numbers(scores, (1, 200), "scores")[0]
+    learned = numbers(parameters, (16,), "parameters")[BIASES]
+    return biases, envs.paid[0], numbers(scores, (1, 200), "scores")[0], learned
 
 
 def discounts(code: Student) -> bool:
-    _, paid, scores = _lesson(code)
+    _, paid, scores, _ = _lesson(code)
     share = scores @ paid / (paid @ paid)
     return bool(0 < share < 0.9999) and _near(scores, share * paid, 1e-4)
 
 
 def negates_returns(code: Student) -> bool:
-    _, paid, scores = _lesson(code)
+    _, paid, scores, _ = _lesson(code)
     return _near(scores, -paid, 1e-4)
 
 
@@ -159,6 +203,18 @@ def plays_one_policy(code: Student) -> bool:
 
 def starts_at_the_floor(code: Student) -> bool:
     return _near(_lesson(code)[0].std(axis=0), 0.1, 0.04)
+
+
+def starts_off_centre(code: Student) -> bool:
+    biases = _lesson(code)[0]
+    return _near(biases.std(axis=0), 1.0, 0.3) and not _near(biases.mean(axis=0), 0.0, 0.45)
+
+
+def keeps_other_elites(code: Student) -> bool:
+    """Whether the result is the mean of the best few samples, but not of ELITES of them."""
+    biases, paid, _, learned = _lesson(code)
+    counts = [n for n in range(2, 101) if _near(refit(biases, paid, n, 0.0)[0], learned, 2e-3)]
+    return bool(counts) and ELITES not in counts
 
 
 def plays_no_episode(code: Student) -> bool:

@@ -53,6 +53,26 @@ MISTAKES = [
         restyled={"single_precision": {"spread[spread < min_std] =": "spread +="}},
     ),
     fit(
+        "floor_on_variance",
+        title="the floor is applied to the variance",
+        hint="When all the elites agree, your second result should be `min_std` itself.",
+        edit={"np.maximum(best.std(axis=0), min_std)": "np.maximum(best.var(0), min_std) ** 0.5"},
+    ),
+    fit(
+        "floor_as_ceiling",
+        title="`min_std` is used as an upper limit",
+        hint="To keep a number from falling below a floor, do you take the larger or the smaller?",
+        edit={"np.maximum(": "np.minimum("},
+        restyled={"loops": {"append(max(": "append(min("}},
+    ),
+    fit(
+        "tied_sample_repeated",
+        title="of samples with equal scores, one is kept several times",
+        hint="Looking a sample up by its score always finds the same one. Rank the row numbers.",
+        probe=probes.repeats_tied_sample,
+        edit={"np.argsort(scores)[-elites:]": "[*map([*scores].index, sorted(scores)[-elites:])]"},
+    ),
+    fit(
         "keeps_all_ties",
         title="every sample that ties with the last elite is kept",
         hint="A threshold on the score can let in more samples than there are places.",
@@ -65,6 +85,14 @@ MISTAKES = [
         hint="It simulates the whole population at once, and needs all the rows together.",
         probe=probes.scores_one_at_a_time,
         edit={"= score(samples)": "= [score(row) for row in samples]"},
+    ),
+    search(
+        "clipped_samples",
+        title="the samples are clipped",
+        hint="This search has no bounds. Score the draws just as the Gaussian gives them.",
+        probe=probes.clips_samples,
+        edit={NOISE: f"{NOISE}.clip(-2, 2)"},
+        restyled={"stacked": {'"cholesky")': '"cholesky").clip(-1, 1)'}},
     ),
     search(
         "uniform_noise",
@@ -107,6 +135,19 @@ MISTAKES = [
         restyled={"single_precision": {"noise[g]": "noise[0]"}},
     ),
     search(
+        "planted_sample",
+        title="the mean, or an earlier sample, is put into the population",
+        hint="Some variants do that. Here every sample of every generation is a new draw.",
+        probe=probes.plants_samples,
+        edit={"history[generation] =": "samples[0] = mean\n        history[generation] ="},
+        restyled={
+            "stacked": {
+                "        log.append(": "        X[0] = best if log else X[0]\n        log.append(",
+                "mu, sigma = refit": "best = X[log[-1].argmax()]\n        mu, sigma = refit",
+            }
+        },
+    ),
+    search(
         "never_narrows",
         title="the standard deviation never changes",
         hint="A refit returns two things.",
@@ -128,6 +169,14 @@ MISTAKES = [
         probe=probes.ignores_floor,
         edit={"elites, min_std)": "elites, 1e-3)"},
         restyled={"self_contained": {"std(0), min_std)": "std(0), 1e-6)"}},
+    ),
+    search(
+        "floor_at_the_start",
+        title="the first Gaussian is widened to `min_std`",
+        hint="The floor belongs to the refit. The caller chooses the first spread.",
+        probe=probes.floors_first_spread,
+        edit={"std * rng": "np.maximum(std, min_std) * rng"},
+        restyled={"loops": {"mu[d], sigma[d]": "mu[d], max(sigma[d], min_std)"}},
     ),
     search(
         "returns_best_sample",
@@ -187,5 +236,19 @@ MISTAKES = [
         hint="Two of the constants are standard deviations. Which is for the start?",
         probe=probes.starts_at_the_floor,
         edit={"PARAMETER_COUNT, START_STD)": "PARAMETER_COUNT, MIN_STD)"},
+    ),
+    learn(
+        "starts_off_centre",
+        title="the search does not start from a mean of 0",
+        hint="The search makes its own random draws. Its first mean is fixed.",
+        probe=probes.starts_off_centre,
+        edit={"np.zeros(PARAMETER_COUNT)": "rng.normal(size=PARAMETER_COUNT)"},
+    ),
+    learn(
+        "other_elites",
+        title="the number of elites is not ELITES",
+        hint="It is a fixed count, whatever the size of the population.",
+        probe=probes.keeps_other_elites,
+        edit={"envs.num_envs, ELITES,": "envs.num_envs, max(2, envs.num_envs // 8),"},
     ),
 ]

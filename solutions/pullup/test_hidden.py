@@ -210,8 +210,11 @@ def test_search_draws(student, rng):
 
 @pytest.mark.points(4, question="cross_entropy_method")
 def test_search_floor(student, rng):
-    """Keeps exploring at the floor after the elites agree."""
+    """Starts with the given spread, and keeps exploring at the floor after the elites agree."""
     expect_standard_normal(replay_search(student, rng, 30, 5, 1, rng.uniform(0.2, 0.4), 25))
+    # One of 100 Gaussian draws is this far out less than once in 10**12.
+    draws = replay_search(student, rng, 5, 20, 4, min_std=30.0, generations=1)
+    expect(np.abs(draws).max() < 8, "the first generation is wider than the given `std`")
 
 
 def expect_decided_by_seed(search, rng):

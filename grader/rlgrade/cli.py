@@ -1,6 +1,7 @@
 """The `rlgrade` command."""
 
 import importlib
+import os
 import pkgutil
 from typing import Any
 
@@ -8,6 +9,7 @@ import click
 
 from rlgrade import commands
 from rlgrade.errors import UserError
+from rlgrade.run.sandbox import ONE_THREAD
 
 
 class Commands(click.Group):
@@ -35,3 +37,5 @@ class Commands(click.Group):
 @click.version_option()
 def main() -> None:
     """Check, run, grade and release reinforcement-learning assignments."""
+    # Before NumPy loads: on matrices this small, more threads only wait for each other.
+    os.environ.update(ONE_THREAD | dict(os.environ))

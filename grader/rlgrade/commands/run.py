@@ -1,4 +1,3 @@
-import os
 import sys
 from pathlib import Path
 
@@ -14,11 +13,6 @@ from rlgrade.commands import _options
 @_options.course
 def command(name: str | None, solution: bool, out: Path, course: Path | None) -> None:
     """Run an assignment's experiment, and draw its figures."""
-    from rlgrade.run.sandbox import ONE_THREAD
-
-    # Before NumPy loads: on matrices this small, more threads only wait for each other.
-    os.environ.update(ONE_THREAD | dict(os.environ))
-
     from rlgrade.course import find_assignment
     from rlgrade.experiment import run_experiment
     from rlgrade.find.own import code_folder

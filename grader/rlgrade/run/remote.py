@@ -41,7 +41,7 @@ class Child:
         return self._exit_code is None and self.watchdog.verdict is None
 
     def exchange(self, request: bytes | None, limit: int = wire.MAX_REPLY_BYTES) -> bytes:
-        self.watchdog.waiting = True
+        self.watchdog.waiting = object()
         try:
             if request is not None:
                 send(self._process.writer, request)
@@ -50,7 +50,7 @@ class Child:
             code = self.stop()
             raise self.watchdog.verdict or CallFailed(_ending(code), Reason.CRASH) from None
         finally:
-            self.watchdog.waiting = False
+            self.watchdog.waiting = None
 
     def stop(self) -> int:
         if self._exit_code is None:

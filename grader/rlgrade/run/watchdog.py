@@ -19,6 +19,8 @@ MAX_SCRATCH_FILES = 2000
 MAX_WRITTEN_BYTES = 512 * 2**20
 # The backstop, as a multiple of the CPU limit. Only a process that is starved of CPU meets it.
 WALL_FACTOR = 100
+# A process also sleeps once it has replied, until a busy machine gives us our turn to read.
+GRACE_TICKS = 10
 
 
 class Watchdog:
@@ -26,7 +28,8 @@ class Watchdog:
 
     def __init__(self, pid: int, scratch: Path) -> None:
         self.verdict: CallFailed | None = None
-        self.waiting = False
+        # Stands for the reply that we are waiting for, if any.
+        self.waiting: object | None = None
         self._pid = pid
         self._scratch = scratch
         self._allowance = _Allowance(float("inf"))
@@ -73,12 +76,16 @@ class _Allowance:
         self.seconds = seconds
         self._cpu: float | None = None
         self._used = self._waited = 0.0
+        self._waiting: object | None = None
+        self._ticks = 0
 
-    def spent(self, cpu: float, waiting: bool, asleep: bool) -> bool:
+    def spent(self, cpu: float, waiting: object | None, asleep: bool) -> bool:
         """Account for one tick. Ticks, not the clock, so that a suspended laptop costs nothing."""
         computed = 0.0 if self._cpu is None else cpu - self._cpu
-        self._cpu = cpu
-        self._used += TICK if waiting and asleep and not computed else computed
+        self._ticks = self._ticks + 1 if waiting and waiting is self._waiting else 0
+        self._cpu, self._waiting = cpu, waiting
+        dozing = asleep and not computed and self._ticks > GRACE_TICKS
+        self._used += TICK if dozing else computed
         self._waited += TICK if waiting else 0
         return self._used > self.seconds or self._waited > WALL_FACTOR * self.seconds
 

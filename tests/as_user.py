@@ -7,6 +7,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+from rlgrade.course import BUNDLED_COURSE
+
 NOBODY = 65534
 
 
@@ -39,6 +41,10 @@ if __name__ == "__main__":
     else:
         import pyseccomp
 
+        # As an instructor would close the installed course, which holds solutions.
+        if BUNDLED_COURSE.exists():
+            closing = ["mount", "-t", "tmpfs", "-o", "mode=700", "none", BUNDLED_COURSE]
+            subprocess.run(closing, check=True)
         rules = pyseccomp.SyscallFilter(pyseccomp.ALLOW)
         rules.add_rule(pyseccomp.ERRNO(errno.ENOSYS), "landlock_create_ruleset")
         rules.load()

@@ -88,6 +88,7 @@ def reinforce_update(network: Network, optimizer: Adam, games: list[Game], gamma
     The sum is over all N steps of all the games. A[t] is the step's discounted return, normalised
     over the batch, and counts as a constant. `network.backward(observations, logit_gradient)`
     turns a gradient with respect to the logits into one with respect to the parameters.
+    Clip nothing, and take the step even when the gradient is 0: Adam still moves then.
     """
     # TODO: about 6 lines.
     raise NotImplementedError("reinforce_update")

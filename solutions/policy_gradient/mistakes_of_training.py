@@ -235,6 +235,22 @@ MISTAKES = [
         restyled={"game_loops": {"    optimizer.step(": "        optimizer.step("}},
     ),
     Mistake(
+        "zero_gradient_skipped",
+        question="reinforce_update",
+        title="no step is taken when every advantage is 0",
+        hint="Adam's running averages change even then. Every batch gets its step.",
+        probe=probes.skips_zero_gradient,
+        edit={"optimizer.step(network": "if advantages.any():\n        optimizer.step(network"},
+    ),
+    Mistake(
+        "advantages_clipped",
+        question="reinforce_update",
+        title="large advantages are clipped",
+        hint="That is another loss. Use each advantage as it is.",
+        probe=probes.clips_advantages,
+        edit={"-advantages[": "-advantages.clip(-3, 3)["},
+    ),
+    Mistake(
         "one_batch",
         question="train",
         title="every update learns from the first batch",

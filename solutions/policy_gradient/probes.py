@@ -182,6 +182,26 @@ def optimizer_steps(code: Student) -> object:
     return _update(code, 0.6).steps
 
 
+def _lone_game(code: Student, rewards: FloatArray) -> Any:
+    """The gradients of one game at γ = 0, in which only the last step's observation is not 0."""
+    observations = np.zeros((len(rewards), 1))
+    observations[-1] = 1
+    game = Game(observations, np.zeros(len(rewards), dtype=int), rewards)
+    optimizer = code.hold(NotingAdam(linear_network(np.zeros((1, 2)))))
+    code.reinforce_update(optimizer.network, optimizer, [game], 0.0)
+    return optimizer.gradients
+
+
+def skips_zero_gradient(code: Student) -> object:
+    return optimizer_steps(code), len(_lone_game(code, np.ones(2)))
+
+
+def clips_advantages(code: Student) -> object:
+    """Whether an advantage of 10 counts for less, although ordinary ones are right."""
+    (given,) = _lone_game(code, np.append(np.zeros(100), 1.0))
+    return gradient(code), bool(0 < given[1] * 2 * 101 < 9.9)
+
+
 def update_ignores_gamma(code: Student) -> object:
     first = _update(code, 0.3).gradients
     return len(first) == 1 and np.any(first) and close(first, _update(code, 0.9).gradients)

@@ -257,6 +257,9 @@ def test_update(student, rng, kind, sizes, activation, lengths):
     network, gamma = random_network(rng, sizes, activation), rng.uniform(0.5, 0.85)
     optimizer = student.hold(NotingAdam(network, 0.1))
     batches = [[random_game(rng, sizes, length) for length in lengths] for _ in range(2)]
+    # The first has advantages far from 0, which clipping would change. The second has only zeros.
+    batches.append([random_game(rng, sizes, 120)])
+    batches.append([random_game(rng, sizes, 1)._replace(rewards=np.ones(1)) for _ in range(2)])
     for games in batches:
         held = student.hold(games)
         student.reinforce_update(optimizer.network, optimizer, held, gamma)

@@ -33,6 +33,7 @@ class Track(gymnasium.Env[FloatArray, int | np.int64]):
         self._time = 0
         self.actions: list[int] = []
         self.resets = 0
+        self.seed: int | None = None  # of the latest reset
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -40,6 +41,7 @@ class Track(gymnasium.Env[FloatArray, int | np.int64]):
         super().reset(seed=seed)
         self._time = 0
         self.resets += 1
+        self.seed = seed
         return np.zeros(3), {"event": ""}
 
     def step(self, action: int | np.int64) -> tuple[FloatArray, float, bool, bool, dict[str, Any]]:

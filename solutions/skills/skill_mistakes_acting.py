@@ -134,6 +134,17 @@ MISTAKES = [
         },
     ),
     Mistake(
+        "giving_up_is_truncation",
+        question="run_skill",
+        title="a skill that gives up reports the episode as truncated",
+        hint="The skill's limit is not the episode's. Where should the two flags come from?",
+        probe=probes.skill_flags_at_limit,
+        edit={
+            "duration, terminated, truncated)": "duration, terminated, truncated or out_of_time)",
+            "if skill_over": "out_of_time = duration == skill.max_steps\n        if skill_over",
+        },
+    ),
+    Mistake(
         "one_step_discount",
         question="skill_targets",
         title="the future is discounted by one step, however long the choice lasted",
@@ -186,6 +197,14 @@ MISTAKES = [
         probe=probes.targets,
         edit={"np.where(batch.terminated, 0.0, future)": "future"},
         restyled={"single_precision": {"(1 - batch.terminated) * ": ""}},
+    ),
+    Mistake(
+        "terminal_reward_lost",
+        question="skill_targets",
+        title="a terminated row loses its reward as well as its future",
+        hint="What should the target of the choice that solves the task be?",
+        probe=probes.targets,
+        edit={"return batch.rewards": "return batch.rewards * ~batch.terminated"},
     ),
     Mistake(
         "time_limit_is_terminal",
@@ -271,5 +290,14 @@ MISTAKES = [
         probe=probes.controller_repeats,
         edit={"    episode = []\n": "    episode, rng = [], np.random.default_rng(0)\n"},
         restyled={"loops": {"    history = []\n": "    history = []\n    random.seed(42)\n"}},
+    ),
+    Mistake(
+        "fixed_start",
+        question="run_controller",
+        title="every episode begins from the same start",
+        hint="A fixed seed in `reset` repeats the room. The environment is seeded already.",
+        probe=probes.controller_fixes_seed,
+        edit={"env.reset()": "env.reset(seed=0)"},
+        restyled={"single_precision": {"int(rng.integers(1000))": "42"}},
     ),
 ]

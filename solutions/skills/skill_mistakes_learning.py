@@ -39,6 +39,14 @@ MISTAKES = [
         restyled={"single_precision": {"rng.choice(self.size,": "rng.choice(self.capacity,"}},
     ),
     Mistake(
+        "last_row_never_drawn",
+        question="SkillReplay",
+        title="an experience that is held is never drawn",
+        hint="Does the upper limit of your draw count as one of its values?",
+        probe=probes.replay_part_full,
+        edit={"rng.integers(len(self),": "rng.integers(max(1, len(self) - 1),"},
+    ),
+    Mistake(
         "next_state_lost",
         question="SkillReplay",
         title="a batch's next states are its first states",
@@ -82,6 +90,14 @@ MISTAKES = [
         probe=probes.value_loss,
         edit={"misses / len(values)": "misses"},
         restyled={"loops": {"2 * d / n": "2 * d"}},
+    ),
+    Mistake(
+        "whole_columns",
+        question="value_loss",
+        title="a row's gradient is written into every row",
+        hint="Each row has one entry to fill. What does a colon select beside an index array?",
+        probe=probes.value_loss,
+        edit={"slopes[taken]": "slopes[:, actions]"},
     ),
     Mistake(
         "gradient_sign",
@@ -183,6 +199,14 @@ MISTAKES = [
         },
     ),
     Mistake(
+        "one_shift",
+        question="distillation_loss",
+        title="one shift serves all rows, so a row far below the others becomes 0/0",
+        hint="Each row needs a shift of its own.",
+        probe=probes.distillation_shares_shift,
+        edit={"scaled.max(axis=1, keepdims=True)": "scaled.max()"},
+    ),
+    Mistake(
         "goal_not_terminal",
         question="own_experience",
         title="the skill's task goes on after its goal",
@@ -199,6 +223,14 @@ MISTAKES = [
         probe=probes.own_task,
         edit={"reached or step.terminated": "reached"},
         restyled={"loops": {"s2, 1, done, cut": "s2, 1, False, cut"}},
+    ),
+    Mistake(
+        "episode_end_rewarded",
+        question="own_experience",
+        title="the skill is rewarded whenever its task ends",
+        hint="Its task can end in two ways. Which of them is a success?",
+        probe=probes.own_task,
+        edit={"goal_reward if reached": "goal_reward if reached or step.terminated"},
     ),
     Mistake(
         "any_event_rewarded",
@@ -234,6 +266,16 @@ MISTAKES = [
                 "        new.biases[layer][:] = network.biases[layer]\n": "",
                 "    new.biases[-1][:-count] = network.biases[-1]\n": "",
             }
+        },
+    ),
+    Mistake(
+        "hidden_biases_lost",
+        question="add_outputs",
+        title="the hidden layers' biases are not carried over",
+        hint="Every layer has two kinds of parameter.",
+        probe=probes.grown_biases,
+        edit={
+            "return grown": "for bias in grown.biases[:-1]:\n        bias[:] = 0\n    return grown"
         },
     ),
     Mistake(

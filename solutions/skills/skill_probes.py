@@ -42,6 +42,11 @@ def skill_flags(code: Student) -> object:
     return [bool(flag) for flag in outcome(code, Track(REWARDS, {4: "exit"}))[3:]]
 
 
+def skill_flags_at_limit(code: Student) -> object:
+    """Return the flags of a skill that gives up, and those of one that succeeds."""
+    return [bool(flag) for flag in outcome(code, Track(REWARDS), 3)[3:]], skill_flags(code)
+
+
 def skill_actions(code: Student) -> object:
     track = code.hold(Track(REWARDS, {4: "exit"}))
     outcome(code, track)
@@ -134,6 +139,17 @@ def controller_repeats(code: Student) -> object:
     return first == second and len(set(first)) > 1
 
 
+def controller_fixes_seed(code: Student) -> object:
+    """Whether different generators all lead to one seed for `reset`."""
+    seeds = set()
+    for seed in range(6):
+        env = code.hold(Track([0.0]))
+        network = linear([1.0, 0.0, 0.0], inputs=3)
+        code.run_controller(env, network, [], 0.0, 0.75, np.random.default_rng(seed))
+        seeds.add(env.seed)
+    return len(seeds) == 1 and None not in seeds
+
+
 def distillation(code: Student) -> Any:
     outputs = np.sin(np.arange(24.0)).reshape(2, 3, 4)
     values = np.array([[0.3, -0.2, 0.1, 0.5], [-0.4, 0.2, 0.0, -0.1]])
@@ -156,6 +172,13 @@ def distillation_overflows(code: Student) -> object:
         return bool(np.isfinite(loss))
 
     return is_finite([1.0, 0.9]), is_finite([100.0, 99.9])
+
+
+def distillation_shares_shift(code: Student) -> object:
+    """Whether large values are safe in one row, and whether they are beside a row of small ones."""
+    teacher = np.array([[100.0, 99.9], [1.0, 0.9]])
+    loss, _ = code.distillation_loss(np.zeros((2, 1, 2)), np.array([0, 0]), teacher, 0.1)
+    return distillation_overflows(code), bool(np.isfinite(loss))
 
 
 def own_task(code: Student) -> object:

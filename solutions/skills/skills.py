@@ -120,6 +120,8 @@ def run_controller(
 ) -> list[Experience]:
     """Reset `env` once, play one episode, and return an experience for each choice, in order.
 
+    Give `reset` no fixed seed, or every episode would be the same room.
+
     With n = `env.action_space.n`, choices 0 to n - 1 are the primitive actions, which last one
     step, and choice n + i runs `skills[i]` as `run_skill` does. There may be no skills.
     `network(state)` gives a value for each choice. With probability `epsilon` draw the choice

@@ -262,15 +262,18 @@ def test_controller_exploration(student, rng):
 
 @pytest.mark.points(1)
 def test_controller_draws_afresh(student, rng):
-    """Explores differently from one episode to the next."""
+    """Starts and explores differently from one episode to the next."""
     network, generator = random_network(rng, [3, 4]), student.hold(rng.spawn(1)[0])
-    episodes = []
-    for _ in range(2):
+    episodes, seeds = [], set()
+    for _ in range(6):
         env = student.hold(Track([0.0] * 30, action_count=4))
         student.run_controller(env, network, [], 1.0, 0.9, generator)
         episodes.append(env.actions)
+        seeds.add(env.seed)
     # Right code repeats 30 draws from four with a chance under 1e-18.
     expect(episodes[0] != episodes[1], "made the same choices again")
+    # Right code may draw a seed. Even from 100 values, six agree with a chance of 1e-10.
+    expect(None in seeds or len(seeds) > 1, "every episode was reset with the same seed")
 
 
 def expect_distillation(student, rng, shape, temperature, spread=0.0):

@@ -15,7 +15,7 @@ from IPython.display import Image, display
 from rlgrade.course import find_assignment
 from rlgrade.errors import UserError
 from rlgrade.experiment import run_experiment
-from rlgrade.judge.public import check_locally
+from rlgrade.judge.public import check_locally, public_score
 from rlgrade.report.terminal import result_text
 from rlgrade.run.host import Console, Host, seed_everything
 from rlgrade.run.local import PRINTS_PER_CHECK, LocalRunner
@@ -56,10 +56,7 @@ class Workbook:
             )
         text = _CELL_LINE.sub("cell line", result_text(result))
         text = text.replace("is not defined in your file", "is not defined. Have you run its cell?")
-        public = sum(question.max for question in result.questions)
-        hidden = sum(known[question.name].points for question in result.questions) - public
-        closing = f"Public checks: {result.total:g} of {public:g} points."
-        closing += f" Hidden checks are worth {hidden:g} more."
+        closing = public_score(result, self._assignment)
         if not result.passed:
             raise NotYet(f"{text}\n{closing}")
         click.echo(f"{text}\n{closing}", color=True)

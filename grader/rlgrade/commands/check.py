@@ -16,7 +16,7 @@ def command(name: str | None, only: tuple[str, ...], course: Path | None) -> Non
 
     from rlgrade.course import find_assignment
     from rlgrade.errors import UserError
-    from rlgrade.judge.public import check_locally
+    from rlgrade.judge.public import check_locally, public_score
     from rlgrade.report.terminal import result_text
 
     assignment = find_assignment(name, course)
@@ -25,11 +25,5 @@ def command(name: str | None, only: tuple[str, ...], course: Path | None) -> Non
     # A crash takes this process with it, so at least show its line.
     faulthandler.enable(sys.__stderr__ or 2)
     result = check_locally(assignment, only=only)
-    public = sum(question.max for question in result.questions)
-    hidden = sum(assignment.questions[each.name].points for each in result.questions) - public
-    click.echo(result_text(result))
-    click.echo(
-        f"\nPublic checks: {result.total:g} of {public:g} points. "
-        f"Hidden checks are worth {hidden:g} more."
-    )
+    click.echo(f"{result_text(result)}\n\n{public_score(result, assignment)}")
     sys.exit(0 if result.passed else 1)

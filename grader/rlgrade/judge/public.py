@@ -36,3 +36,12 @@ def check_locally(
         return Result("", Status.OK, questions=questions, notes=tuple(runner.notes))
 
     return with_checks(assignment, [assignment.public / PUBLIC_CHECKS], use)
+
+
+def public_score(result: Result, assignment: Assignment) -> str:
+    public = sum(question.max for question in result.questions)
+    hidden = sum(assignment.questions[each.name].points for each in result.questions) - public
+    return (
+        f"Public checks: {result.total:g} of {public:g} points. "
+        f"Hidden checks are worth {hidden:g} more."
+    )

@@ -185,15 +185,15 @@ def main(size, sample, seed):
             f"CPU {times[name].cpu:6.1f} s {times[name].cpu / ours.cpu:5.1f}×   "
             f"misjudged {misjudged} of {len(group)}"
         )
-    compute = sum(each.compute for each in students.values())
-    floor = compute / CORES
-    click.echo(
-        f"floor: {floor:.1f} s on {CORES} cores; rlgrade takes {ours.wall / floor:.2f}× that"
-    )
-    click.echo(
-        f"a submission: {1000 * compute / size:.0f} ms of the student's CPU time, "
-        f"and {1000 * (ours.cpu - compute) / size:.0f} ms of ours"
-    )
+    floor = sum(each.compute for each in students.values()) / CORES
+    click.echo(f"floor {floor:.1f} s on {CORES} cores; rlgrade takes {ours.wall / floor:.1f}× that")
+    right_ones = {student: each for student, each in students.items() if each.right}
+    with tempfile.TemporaryDirectory() as folder:
+        on_right, _ = with_rlgrade(right_ones, Path(folder))
+    for label, group, spent in (("all", students, ours), ("right", right_ones, on_right)):
+        theirs = 1000 * sum(each.compute for each in group.values()) / len(group)
+        own = 1000 * spent.cpu / len(group) - theirs
+        click.echo(f"CPU a submission, {label}: {theirs:.0f} ms the student's, {own:.0f} ms ours")
 
 
 if __name__ == "__main__":

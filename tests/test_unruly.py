@@ -203,6 +203,18 @@ def test_one_bug_costs_once_and_says_so(grade, good):
     assert "with our bellman_backup in place of yours" in result_text(result)
 
 
+def test_an_endless_helper_costs_once(grade, good):
+    result = grade(starting_with(good, "bellman_backup", "while True: pass"))
+    assert scores(result) == {**FULL, "bellman_backup": 0}
+
+
+def test_a_caller_that_works_only_with_its_own_endless_helper_keeps_its_points(grade, good):
+    text = starting_with(good, "policy_evaluation", "while not mine: pass")
+    text = text.replace("tol: float = 1e-3\n) -> FloatArray", "tol=1e-3, mine=False\n)")
+    text = text.replace("(policy, R, T, gamma, tol)", "(policy, R, T, gamma, tol, True)")
+    assert scores(grade(text)) == {**FULL, "policy_evaluation": 0}
+
+
 def test_two_bugs_cost_twice(grade, good):
     text = good.replace("gamma * future", "0.5 * future").replace(
         "max(q)\n        ch", "min(q)\n        ch"

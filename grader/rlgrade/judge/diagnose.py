@@ -59,10 +59,10 @@ class Doctor:
                 if observed.timed_out:
                     break
                 continue
-            # A probe that gives a mistake's name saves running every other mistake to compare.
+            # A probe that gives a mistake's name needs nothing to be compared with.
             names = [each.name for each in mistakes if each.probe == mistake.probe]
             named = isinstance(observed, str) and observed in names
-            if (not named or observed == mistake.name) and self._shows(observed, mistake):
+            if observed == mistake.name if named else self._shows(observed, mistake):
                 return Diagnosis(mistake.name, mistake.title, mistake.hint)
         return None
 

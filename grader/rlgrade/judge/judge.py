@@ -63,11 +63,11 @@ class Judge:
         with self._open(job.files, self._plan) as runner:
             # Public checks come first: their messages are made before any hidden input is seen.
             checks = [check for check in self._suite.checks if check.question in names]
-            results = run_checks(self._suite, checks, runner, self._audit, job.reveal)
+            results = self._first_pass(checks, runner, job)
             for name in names:
-                own = {check: results[check] for check in checks if check.question == name}
+                own = [check for check in checks if check.question == name]
                 failed = {other for other, result in questions.items() if not result.passed}
-                questions[name] = self._settle(name, own, failed, runner, job)
+                questions[name] = self._settle(own, results, failed, runner, job)
 
         absent = [file for file in assignment.settings.files if file not in job.files]
         return Result(
@@ -79,27 +79,49 @@ class Judge:
             seed_id(job.seed),
         )
 
+    def _first_pass(
+        self, checks: list[Check], runner: RemoteRunner, job: Job
+    ) -> dict[Check, CheckResult]:
+        """Run the checks, but put off those that would only wait for a helper's endless loop."""
+        results = {}
+        stuck: set[str] = set()
+        due = (check for check in checks if not self._relied_on(stuck, check.question, job))
+        for check, result in run_checks(self._suite, due, runner, self._audit, job.reveal):
+            results[check] = result
+            if result.reason == Reason.TIME:
+                stuck.add(check.question)
+        return results
+
+    def _relied_on(self, questions: set[str], name: str, job: Job) -> set[str]:
+        """Those of `questions` that are helpers of `name`, and that the student's code may call."""
+        helpers = self._assignment.helpers(name) & questions
+        try:
+            return helpers and helpers & Reach(job.files).names_from(name)
+        except (RecursionError, MemoryError):
+            return set()  # Nested too deeply to parse, and so to run.
+
     def _settle(
         self,
-        name: str,
-        results: dict[Check, CheckResult],
+        checks: list[Check],
+        first: Mapping[Check, CheckResult],
         failed: set[str],
         runner: RemoteRunner,
         job: Job,
     ) -> QuestionResult:
         """Give a failed question its second chance, or else its diagnosis."""
-        missed = [check for check, result in results.items() if not result.passed]
-        helpers = self._assignment.helpers(name) & failed if missed else set()
-        helpers = helpers and helpers & _reach(job, name)
-        mistake = None
-        if helpers:
-            # No diagnosis: it could name the helper's bug, or carry out news of the reference.
-            results |= self._retry(missed, helpers, job)
-        elif job.diagnose and _puzzling(results.values()):
-            mistake = self._doctor.diagnose(name, runner)
-        return QuestionResult(
-            name, tuple(results.values()), mistake, self._assignment.in_order(helpers)
-        )
+        name = checks[0].question
+        missed = [check for check in checks if not (check in first and first[check].passed)]
+        helpers = self._relied_on(failed, name, job) if missed else set()
+        results = {**first, **(self._retry(missed, helpers, job) if helpers else {})}
+        if put_off := [check for check in checks if check not in results]:
+            # In a new process, since the first has seen hidden inputs.
+            with self._open(job.files, self._plan) as fresh:
+                results.update(run_checks(self._suite, put_off, fresh, self._audit, job.reveal))
+        outcomes = tuple(results[check] for check in checks)
+        # No diagnosis after a retry: it could name the helper's bug.
+        puzzling = job.diagnose and not helpers and _puzzling(outcomes)
+        mistake = self._doctor.diagnose(name, runner) if puzzling else None
+        return QuestionResult(name, outcomes, mistake, self._assignment.in_order(helpers))
 
     def _retry(self, checks: list[Check], helpers: set[str], job: Job) -> dict[Check, CheckResult]:
         """Return the checks that pass with the reference of `helpers`."""
@@ -107,7 +129,7 @@ class Judge:
         # A caller may rely on its own helper returning lists, where the reference returns arrays.
         for lists in (False, True):
             with self._open(job.files, self._borrowing(helpers, lists)) as runner:
-                again = run_checks(self._suite, checks, runner, self._audit)
+                again = dict(run_checks(self._suite, checks, runner, self._audit))
             kept |= {c: dataclasses.replace(r, helped=True) for c, r in again.items() if r.passed}
             checks = [check for check in checks if check not in kept]
             if not checks or any(result.reason == Reason.TIME for result in again.values()):
@@ -146,13 +168,6 @@ class Judge:
 
     def _open_own(self, files: Mapping[str, str]) -> RemoteRunner:
         return self._open({name: text.encode() for name, text in files.items()}, self._plan)
-
-
-def _reach(job: Job, question: str) -> set[str]:
-    try:
-        return Reach(job.files).names_from(question)
-    except (RecursionError, MemoryError):
-        return set()  # Nested too deeply to parse, and so to run.
 
 
 def _puzzling(results: Collection[CheckResult]) -> bool:

@@ -21,7 +21,8 @@ def check_locally(
         ship_by_value(assignment.public / PUBLIC_CHECKS)
         runner = make_runner(assignment)
         try:
-            results = run_checks(suite, [c for c in suite.checks if c.question in names], runner)
+            checks = [check for check in suite.checks if check.question in names]
+            results = dict(run_checks(suite, checks, runner))
         finally:
             runner.close()
         failed = {check.question for check, result in results.items() if not result.passed}

@@ -2,7 +2,7 @@
 
 import builtins
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 
 import pytest
 
@@ -23,9 +23,8 @@ def run_checks(
     runner: Runner,
     audit: Audit = lambda check, error: None,
     reveal: bool = False,
-) -> dict[Check, CheckResult]:
+) -> Iterator[tuple[Check, CheckResult]]:
     """Run the checks in order. With `reveal`, hidden ones keep their messages."""
-    results = {}
     started: set[str] = set()
     time_outs: Counter[str] = Counter()
     for check in checks:
@@ -38,8 +37,7 @@ def run_checks(
             if _reason(error) == Reason.TIME:
                 time_outs[check.question] += 1 if check.question in started else 2
         started.add(check.question)
-        results[check] = _result(check, error, secret=check.hidden and not reveal)
-    return results
+        yield check, _result(check, error, secret=check.hidden and not reveal)
 
 
 def _result(check: Check, error: BaseException | None, secret: bool) -> CheckResult:

@@ -1,6 +1,7 @@
 """A class for `planning`: ordinary styles, every file different, a third of them wrong."""
 
 import ast
+import contextlib
 import random
 import signal
 import time
@@ -54,7 +55,7 @@ def own_compute(text):
     try:
         for question in ASSIGNMENT.questions:
             signal.setitimer(signal.ITIMER_PROF, 1)
-            with np.errstate(all="ignore"):
+            with np.errstate(all="ignore"), contextlib.redirect_stdout(None):
                 direct_checks.passes(question, functions)
     except Endless:
         return None

@@ -1,6 +1,8 @@
 """The bundled course: every assignment verifies, and the demonstration class runs."""
 
 import csv
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -16,6 +18,13 @@ COURSE = Course(Path(__file__).parents[1])
 @pytest.mark.parametrize("name", COURSE.names)
 def test_verify_passes(name):
     assert verify(COURSE.assignment(name), ["a seed for tests"]).misses == ()
+
+
+@pytest.mark.parametrize("name", COURSE.names)
+def test_plain_pytest_works_inside_the_course(name):
+    command = [sys.executable, "-m", "pytest", "-q", "-pno:cacheprovider", f"assignments/{name}"]
+    run = subprocess.run(command, cwd=COURSE.root, capture_output=True, text=True)
+    assert "Public checks: 0 of" in run.stdout
 
 
 def test_the_demonstration_class(tmp_path):

@@ -1,5 +1,6 @@
 """The pytest plugin: the `points` marker, the fixtures, and a score after plain `pytest`."""
 
+import sys
 from collections.abc import Callable, Generator, Iterator
 from pathlib import Path
 from typing import Any
@@ -31,6 +32,13 @@ _PASSED = pytest.StashKey[dict[Check, bool]]()
 
 def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line("markers", "points(points, question, seconds): a check's worth")
+
+
+def pytest_collect_file(file_path: Path) -> None:
+    """Let public checks import the provided files beside them, in any import mode."""
+    beside_settings = file_path.name == PUBLIC_CHECKS and file_path.with_name(SETTINGS).is_file()
+    if beside_settings and str(file_path.parent) not in sys.path:
+        sys.path.append(str(file_path.parent))
 
 
 @pytest.fixture(scope="session")

@@ -231,3 +231,8 @@ def test_the_second_try_keeps_nothing_but_the_verdict(grade, good):
     )
     messages = [check.message for check in grade(text).questions[4].checks if not check.hidden]
     assert all("0.5" in message for message in messages)
+
+
+def test_a_file_named_like_a_library_does_not_shadow_it(planning, good):
+    files = {"statistics.py": f"import statistics\n{good}".encode()}
+    assert list(choose_files(files, planning)) == ["vi_and_pi.py"]

@@ -200,6 +200,8 @@ def _companions(files: Mapping[str, bytes], chosen: list[Source]) -> dict[str, b
         for name, data in files.items()
         if (path := PurePosixPath(name)).is_relative_to(source.path.parent)
         and name.endswith(DATA_SUFFIXES)
+        # Under its own name too, a file called statistics.py would shadow the library.
+        and path not in [each.path for each in chosen]
     }
     companions: dict[str, bytes] = {}
     unread = [source.text for source in chosen]

@@ -111,7 +111,7 @@ class RemoteRunner:
                 while isinstance(message := _next_message(child), Loading):
                     running = (message.file, message.line)
             except CallFailed as error:
-                failure = CallFailed(f"loading the file {error}", error.reason)
+                failure = CallFailed(f"could not be loaded: its file {error}", error.reason)
                 if running is None or running in self._plan.avoid:
                     break
                 avoid = {**self._plan.avoid, running: str(error)}

@@ -88,9 +88,14 @@ class Assignment:
         return sum(question.points for question in self.questions.values())
 
     @property
+    def course(self) -> "Course":
+        """The course that it lies in. A student's release lies in none."""
+        return Course(self.public.parent.parent)
+
+    @property
     def secret(self) -> Path:
         """Its folder under solutions/."""
-        folder = self.public.parent.parent / "solutions" / self.name
+        folder = self.course.root / "solutions" / self.name
         if not folder.is_dir():
             raise UserError(f"this needs the solutions of {self.name}, and {folder} is missing")
         return folder

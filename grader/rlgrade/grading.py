@@ -8,7 +8,7 @@ from pathlib import Path
 
 from tqdm import tqdm
 
-from rlgrade.course import BUNDLED_COURSE, Assignment, Course
+from rlgrade.course import BUNDLED_COURSE, Assignment
 from rlgrade.errors import Ungradable, UserError
 from rlgrade.find.choose import choose_files
 from rlgrade.find.handins import find_handins
@@ -37,10 +37,9 @@ UNOPENED_ARCHIVES = (".rar", ".7z", ".gz", ".bz2", ".xz")
 
 def sandbox_for(assignment: Assignment, *secrets: Path, confined: bool = True) -> Sandbox:
     """A sandbox that keeps the course's secrets, the home folder and `secrets` from students."""
-    course = Course(assignment.public.parent.parent)
     always = (
         assignment.secret.parent,
-        seed_path(course),
+        seed_path(assignment.course),
         BUNDLED_COURSE / "solutions",
         Path.home(),
     )
@@ -63,7 +62,7 @@ class Examiner:
     def __init__(self, assignment: Assignment, pool: BasePool) -> None:
         self._assignment = assignment
         self._pool = pool
-        self._seed = course_seed(Course(assignment.public.parent.parent))
+        self._seed = course_seed(assignment.course)
         self._checks = checks_fingerprint(assignment, self._seed)
 
     def verdict(self, student: Student, earlier: tuple[str, Result] | None) -> Verdict:

@@ -28,7 +28,7 @@ class Station(distributed.WorkerPlugin):
     """On each Dask worker: a private copy of the assignment, and a warm pool of judges."""
 
     def __init__(self, assignment: Assignment, sandbox: Sandbox) -> None:
-        root = assignment.public.parent.parent
+        root = assignment.course.root
         paths = [*assignment.public.rglob("*"), *assignment.secret.rglob("*")]
         self._files = {
             path.relative_to(root).as_posix(): path.read_bytes()

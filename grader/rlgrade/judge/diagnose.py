@@ -61,8 +61,11 @@ class Doctor:
                 continue
             # A probe that gives a mistake's name needs nothing to be compared with.
             names = [each.name for each in mistakes if each.probe == mistake.probe]
-            named = isinstance(observed, str) and observed in names
-            if observed == mistake.name if named else self._shows(observed, mistake):
+            if isinstance(observed, str) and observed in names:
+                matches = observed == mistake.name
+            else:
+                matches = self._shows(observed, mistake)
+            if matches:
                 return Diagnosis(mistake.name, mistake.title, mistake.hint)
         return None
 

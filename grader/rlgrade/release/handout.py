@@ -20,7 +20,7 @@ _LINK = re.compile(
 def relinked(assignment: Assignment, address: Callable[[Path], str]) -> str:
     """Return the handout with `address(file)` in each link to a local file."""
     handout = assignment.public / HANDOUT
-    shareable = (assignment.public, assignment.public.parent.parent / "docs")
+    shareable = (assignment.public, assignment.course.root / "docs")
 
     def replace(link: re.Match[str]) -> str:
         if not link["path"]:
@@ -36,9 +36,7 @@ def relinked(assignment: Assignment, address: Callable[[Path], str]) -> str:
 def place_in_release(assignment: Assignment, path: Path) -> str:
     """Where a linked file lies in a student's folder."""
     inside = path.is_relative_to(assignment.public)
-    return path.relative_to(
-        assignment.public if inside else assignment.public.parents[1]
-    ).as_posix()
+    return path.relative_to(assignment.public if inside else assignment.course.root).as_posix()
 
 
 def sections(handout: str) -> list[str]:

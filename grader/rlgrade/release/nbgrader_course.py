@@ -20,7 +20,7 @@ INSTALL = "nbgrader is not installed: pip install 'nbgrader>=0.9.5'"
 
 def source_files(assignment: Assignment) -> dict[str, bytes]:
     """The contents of source/NAME. Only the notebook holds anything secret."""
-    course = str(assignment.public.parent.parent)
+    course = str(assignment.course.root)
     hidden = {
         question: render("hidden-tests.py", course=course, name=assignment.name, question=question)
         for question in assignment.questions

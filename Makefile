@@ -40,6 +40,7 @@ test: lint browser
 lint: $(DEVELOPING)
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
+	$(BIN)/lint-imports --no-cache --no-logo
 	$(BIN)/mypy
 	@set -e; for name in $(notdir $(wildcard solutions/*)); do \
 	    echo "mypy $$name"; \

@@ -12,7 +12,7 @@ from types import SimpleNamespace
 
 import numpy as np
 
-from rlgrade.seed import derive
+from rlgrade.course.seed import derive
 
 ROOT = Path(__file__).resolve().parents[1]
 PUBLIC, SECRET = ROOT / "assignments/planning", ROOT / "solutions/planning"

@@ -21,9 +21,9 @@ from planning_class import ASSIGNMENT, make_class, write_class
 from timing import BIN, Time, run, timed
 
 from rlgrade.course import Course
-from rlgrade.judge.pool import core_count
-from rlgrade.run.sandbox import ONE_THREAD
-from rlgrade.seed import course_seed
+from rlgrade.course.seed import course_seed
+from rlgrade.sandbox.settings import ONE_THREAD
+from rlgrade.workers.pool import core_count
 
 CORES = core_count()
 OTTER = ROOT / "out/otter-venv/bin"

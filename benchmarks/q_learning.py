@@ -13,7 +13,7 @@ from types import SimpleNamespace
 import click
 
 from rlgrade.course import Course
-from rlgrade.modules import import_file
+from rlgrade.course.modules import import_file
 from rlgrade_envs import blackjack
 
 

@@ -25,11 +25,11 @@ from tqdm import tqdm
 
 from rlgrade.author.samples import Sample, samples
 from rlgrade.course import Course
+from rlgrade.course.seed import fresh_seed
 from rlgrade.errors import UserError
-from rlgrade.judge.pool import Pool
 from rlgrade.results import Result, Status
-from rlgrade.run.sandbox import Sandbox
-from rlgrade.seed import fresh_seed
+from rlgrade.sandbox.settings import Sandbox
+from rlgrade.workers.pool import Pool
 
 CATCH_RATE = 0.99
 
@@ -42,7 +42,7 @@ def grade_all(
     def grade(task: Task) -> tuple[Sample, str, Result]:
         sample, seed = task
         only = (sample.mistake.question,) if sample.mistake else ()
-        job = dataclasses.replace(sample.job(seed), only=only, diagnose=False, reveal=True)
+        job = dataclasses.replace(sample.job(seed), only=only, explain=False)
         return sample, seed, pool.grade(job)
 
     end = time.monotonic() + 60 * minutes
@@ -61,7 +61,9 @@ def cpu_seconds() -> float:
 
 def describe(sample: Sample, seed: str, result: Result) -> str:
     checks = [check for question in result.questions for check in question.checks]
-    causes = [f"{check.id}: {check.message}" for check in checks if not check.passed]
+    causes = [
+        f"{check.id}: {check.detail or check.message}" for check in checks if not check.passed
+    ]
     return f"  {sample.name}, seed {seed}: " + (result.detail or "; ".join(causes))
 
 

@@ -3,8 +3,8 @@ from pathlib import Path
 import pytest
 
 from rlgrade.course import Course
-from rlgrade.judge.pool import Pool
-from rlgrade.run.sandbox import Sandbox
+from rlgrade.sandbox.settings import Sandbox
+from rlgrade.workers.pool import Pool
 
 ROOT = Path(__file__).parents[1]
 

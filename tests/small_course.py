@@ -6,8 +6,8 @@ import sys
 
 from rlgrade.author.start import start_assignment
 from rlgrade.course import Course
-from rlgrade.edits import apply_edit
-from rlgrade.stub_parts import parts
+from rlgrade.course.stub_parts import parts
+from rlgrade.explain.edits import apply_edit
 
 NAME = "curiosity"
 STUB = "curiosity.py"

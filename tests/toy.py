@@ -4,7 +4,7 @@ import textwrap
 
 from rlgrade.author.generate import generate
 from rlgrade.course import Course
-from rlgrade.judge.job import Job
+from rlgrade.grade.job import Job
 
 SEED = "a seed for tests"
 HEADER = """

@@ -8,8 +8,8 @@ from typing import Any
 import click
 
 from rlgrade import commands
+from rlgrade.calls.runner import ONE_THREAD
 from rlgrade.errors import UserError
-from rlgrade.run.sandbox import ONE_THREAD
 
 
 class Commands(click.Group):

@@ -9,28 +9,28 @@ from pathlib import Path
 from tqdm import tqdm
 
 from rlgrade.course import BUNDLED_COURSE, Assignment
+from rlgrade.course.seed import course_seed, seed_path
 from rlgrade.errors import Ungradable, UserError
-from rlgrade.find.choose import choose_files
-from rlgrade.find.handins import find_handins
-from rlgrade.find.unpack import read_entries
-from rlgrade.judge.job import Job
-from rlgrade.judge.pool import BasePool
+from rlgrade.grade.fingerprint import checks_fingerprint, fingerprint
+from rlgrade.grade.job import Job
+from rlgrade.intake.choose import choose_files
+from rlgrade.intake.unpack import read_entries
+from rlgrade.output.digest import Digest
+from rlgrade.output.feedback import feedback_page
+from rlgrade.output.files import write_if_changed
+from rlgrade.output.folder import OutFolder, file_stems, open_folder
+from rlgrade.output.gradebook import write_gradebooks
+from rlgrade.output.inputs import recall_inputs
+from rlgrade.output.outcome import Move, Outcome
+from rlgrade.output.pages import listed
+from rlgrade.output.results import encode_result
+from rlgrade.platforms.handins import find_handins
 from rlgrade.policy.roster import read_roster
 from rlgrade.policy.students import Student, enrol
 from rlgrade.policy.terms import read_terms
-from rlgrade.record.files import write_if_changed
-from rlgrade.record.fingerprint import checks_fingerprint, fingerprint
-from rlgrade.record.folder import OutFolder, file_stems, open_folder
-from rlgrade.record.gradebook import write_gradebooks
-from rlgrade.record.inputs import recall_inputs
-from rlgrade.record.results import encode_result
-from rlgrade.report.digest import Digest
-from rlgrade.report.feedback import feedback_page
-from rlgrade.report.outcome import Move, Outcome
-from rlgrade.report.pages import listed
 from rlgrade.results import Result, Status
-from rlgrade.run.sandbox import Sandbox
-from rlgrade.seed import course_seed, seed_path
+from rlgrade.sandbox.settings import Sandbox
+from rlgrade.workers.pool import BasePool
 
 UNOPENED_ARCHIVES = (".rar", ".7z", ".gz", ".bz2", ".xz")
 

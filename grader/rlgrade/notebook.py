@@ -12,13 +12,13 @@ from typing import Any
 import click
 from IPython.display import Image, display
 
+from rlgrade.calls.host import Console, Host, seed_everything
+from rlgrade.calls.local import PRINTS_PER_CHECK, LocalRunner
+from rlgrade.check.public import check_locally, public_score
 from rlgrade.course import find_assignment
+from rlgrade.course.experiment import run_experiment
 from rlgrade.errors import UserError
-from rlgrade.experiment import run_experiment
-from rlgrade.judge.public import check_locally, public_score
-from rlgrade.report.terminal import result_text
-from rlgrade.run.host import Console, Host, seed_everything
-from rlgrade.run.local import PRINTS_PER_CHECK, LocalRunner
+from rlgrade.terminal import result_text
 
 # How Jupyter and Colab name the file of a cell, as a path and in a message.
 _CELL_FILE = re.compile(r"ipykernel_\d+|ipython-input")

@@ -1,6 +1,6 @@
-"""What grading finds out. A student may see all of it."""
+"""What grading finds out. A student may see all that `for_student` leaves."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 
 
@@ -70,6 +70,8 @@ class CheckResult:
     comparison: Comparison | None = None
     # Passed only with the reference in place of the question's failed helpers.
     helped: bool = False
+    # For the instructor: why a hidden check failed, in full.
+    detail: str = ""
 
 
 @dataclass(frozen=True)
@@ -110,6 +112,11 @@ class Result:
     notes: tuple[Note, ...] = ()
     # Names the course seed without revealing it.
     seed_id: str = ""
+    # Why lost points may not be the student's fault. A person has to decide.
+    doubts: tuple[str, ...] = ()
+    # The paths of the files that were graded, and of other candidates.
+    graded: tuple[str, ...] = ()
+    passed_over: tuple[str, ...] = ()
 
     @property
     def total(self) -> float:
@@ -118,3 +125,19 @@ class Result:
     @property
     def passed(self) -> bool:
         return self.status == Status.OK and all(question.passed for question in self.questions)
+
+    @property
+    def held(self) -> bool:
+        """Whether its score has to wait for a person."""
+        return bool(self.doubts) or not self.status.scored
+
+
+def for_student(result: Result) -> Result:
+    """The result without what only the instructor may see."""
+    if result.status == Status.FAULT:
+        return replace(result, detail="the grader failed, through no fault of yours")
+    questions = (
+        replace(question, checks=tuple(replace(check, detail="") for check in question.checks))
+        for question in result.questions
+    )
+    return replace(result, questions=tuple(questions))

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from rlgrade.author.samples import Sample, samples
 from rlgrade.course import Assignment
-from rlgrade.stubs import BEGIN, regions
+from rlgrade.course.stubs import BEGIN, regions
 
 MISTAKES_SHOWN = 12
 

@@ -6,21 +6,21 @@ from pathlib import Path
 
 import numpy as np
 
-from rlgrade.author.samples import stubs
-from rlgrade.course import Assignment, read_text
-from rlgrade.errors import Ungradable, UserError
-from rlgrade.find.notebooks import read_cells, read_script
-from rlgrade.judge.plugin import PUBLIC_CASES
-from rlgrade.load.split import source_lines, split
-from rlgrade.load.work import has_work
-from rlgrade.modules import forgetting, import_file
-from rlgrade.release.notebook import (
+from rlgrade.author.notebook import (
     NO_ANSWER,
     WRITTEN,
     notebook_bytes,
     notebook_cells,
     notebook_name,
 )
+from rlgrade.author.samples import stubs
+from rlgrade.course import Assignment, read_text
+from rlgrade.course.modules import forgetting, import_file
+from rlgrade.errors import Ungradable, UserError
+from rlgrade.judge.plugin import PUBLIC_CASES
+from rlgrade.load.notebooks import read_cells, read_script
+from rlgrade.load.split import source_lines, split
+from rlgrade.load.work import has_work
 
 
 def generated(assignment: Assignment) -> dict[str, bytes]:

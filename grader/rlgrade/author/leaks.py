@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from rlgrade.author.samples import stubs
 from rlgrade.course import Assignment
-from rlgrade.stubs import solution_lines
+from rlgrade.course.stubs import solution_lines
 
 # Shorter lines, and lines with no computation, are what any program might say.
 MIN_LENGTH = 24

@@ -7,14 +7,14 @@ from pathlib import Path
 from typing import Literal
 
 from rlgrade.course import Assignment, read_text
-from rlgrade.edits import apply_edit
+from rlgrade.course.modules import forgetting
+from rlgrade.course.stubs import make_stub
 from rlgrade.errors import UserError
-from rlgrade.judge.diagnose import read_mistakes
-from rlgrade.judge.job import Job
+from rlgrade.explain.edits import apply_edit
+from rlgrade.explain.naming import read_mistakes
+from rlgrade.grade.job import Job
 from rlgrade.load.needs import names_of
 from rlgrade.mistakes import Mistake
-from rlgrade.modules import forgetting
-from rlgrade.stubs import make_stub
 
 
 @dataclass(frozen=True)

@@ -9,12 +9,12 @@ from pathlib import Path
 
 import jinja2
 
+from rlgrade.author.archive import read_folder, under, write_folder
 from rlgrade.author.generate import generate
 from rlgrade.course import BUNDLED_COURSE, Assignment, Course
 from rlgrade.errors import UserError
-from rlgrade.release.archive import read_folder, under, write_folder
 
-TEMPLATE = Path(__file__).with_name("template")
+TEMPLATE = Path(__file__).with_name("starter")
 IGNORED = "__pycache__/\n.ipynb_checkpoints/\n.pytest_cache/\n.rlgrade/\n.venv/\nout/\n"
 # The stub is named after the assignment, and lies beside modules of these names.
 TAKEN = {"experiment", "mistakes", "public_cases", "test_hidden", "test_public", "alternatives"}

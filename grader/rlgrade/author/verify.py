@@ -9,20 +9,20 @@ import click
 from tqdm import tqdm
 
 from rlgrade.author.generate import stale
+from rlgrade.author.handout import HANDOUT, HEADING
 from rlgrade.author.leaks import find_leaks, secret_lines
 from rlgrade.author.samples import Sample, samples
 from rlgrade.course import Assignment, read_text
-from rlgrade.judge.pool import Pool
-from rlgrade.release.handout import HANDOUT, HEADING
-from rlgrade.report.terminal import question_text
 from rlgrade.results import Result, Status
-from rlgrade.run.sandbox import Sandbox
+from rlgrade.sandbox.settings import Sandbox
+from rlgrade.terminal import question_text
+from rlgrade.workers.pool import Pool
 
 TEXT_SUFFIXES = {".py", ".md", ".toml", ".ipynb", ".txt", ".js", ".html"}
 
 
 @dataclasses.dataclass(frozen=True)
-class Verdict:
+class Verification:
     summary: str
     misses: tuple[str, ...]
 
@@ -33,7 +33,7 @@ def verify(
     jobs: int | None = None,
     only: str = "",
     details: bool = False,
-) -> Verdict:
+) -> Verification:
     """Grade every sample whose name holds `only` under each seed, and inspect the files."""
     every = list(samples(assignment))
     chosen = [sample for sample in every if only in sample.name]
@@ -43,10 +43,10 @@ def verify(
 
     def grade(task: tuple[str, Sample]) -> list[str]:
         seed, sample = task
-        result = pool.grade(dataclasses.replace(sample.job(seed), reveal=True))
+        result = pool.grade(sample.job(seed))
         found = list(_sample_misses(sample, result))
         if found and details:
-            found += [question_text(each) for each in result.questions if not each.passed]
+            found += [question_text(each, True) for each in result.questions if not each.passed]
         return [f"{sample.name}: " + "\n".join(found)] if found else []
 
     tasks = [(seed, sample) for seed in seeds for sample in chosen]
@@ -62,7 +62,7 @@ def verify(
         f"{right} alternatives and {len(named)} mistakes in {len(wrong)} forms, "
         f"under {len(seeds)} seed{'s' * (len(seeds) != 1)}"
     )
-    return Verdict(summary, tuple(dict.fromkeys(map(click.unstyle, misses))))
+    return Verification(summary, tuple(dict.fromkeys(map(click.unstyle, misses))))
 
 
 def _sample_misses(sample: Sample, result: Result) -> Iterator[str]:

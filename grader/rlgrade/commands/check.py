@@ -14,10 +14,10 @@ def command(name: str | None, only: tuple[str, ...], course: Path | None) -> Non
     """Run the public checks on your own code."""
     import faulthandler
 
+    from rlgrade.check.public import check_locally, public_score
     from rlgrade.course import find_assignment
     from rlgrade.errors import UserError
-    from rlgrade.judge.public import check_locally, public_score
-    from rlgrade.report.terminal import result_text
+    from rlgrade.terminal import result_text
 
     assignment = find_assignment(name, course)
     if unknown := set(only) - assignment.questions.keys():

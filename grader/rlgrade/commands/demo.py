@@ -19,9 +19,9 @@ def command(name: str, out: Path, jobs: int | None, course: Path | None) -> None
     from rlgrade.course import Course
     from rlgrade.errors import UserError
     from rlgrade.grading import grade_class
-    from rlgrade.judge.pool import Pool
-    from rlgrade.report.closing import closing_text
-    from rlgrade.run.sandbox import Sandbox
+    from rlgrade.output.closing import closing_text
+    from rlgrade.sandbox.settings import Sandbox
+    from rlgrade.workers.pool import Pool
 
     assignment = Course.find(course).assignment(name)
     # Grading drops the results of students who are not in the class, so never mix with a real one.

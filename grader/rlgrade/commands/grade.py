@@ -55,8 +55,8 @@ def command(
     """
     from rlgrade.course import Course
     from rlgrade.grading import grade_class, sandbox_for
-    from rlgrade.judge.pool import BasePool, Pool
-    from rlgrade.report.closing import closing_text
+    from rlgrade.output.closing import closing_text
+    from rlgrade.workers.pool import BasePool, Pool
 
     assignment = Course.find(course).assignment(name)
     inputs = {
@@ -71,12 +71,12 @@ def command(
     sandbox = sandbox_for(assignment, submissions, out, *private, confined=not unconfined)
     export = None
     if nbgrader:
-        from rlgrade.record.nbgrader import check_course, write_gradebook
+        from rlgrade.release.nbgrader_gradebook import check_course, write_gradebook
 
         check_course(nbgrader, assignment)
         export = partial(write_gradebook, nbgrader, assignment)
     if scheduler:
-        from rlgrade.judge.cluster import ClusterPool
+        from rlgrade.workers.cluster import ClusterPool
 
         pool: BasePool = ClusterPool(assignment, sandbox, scheduler)
     else:

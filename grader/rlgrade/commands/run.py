@@ -13,11 +13,11 @@ from rlgrade.commands import _options
 @_options.course
 def command(name: str | None, solution: bool, out: Path, course: Path | None) -> None:
     """Run an assignment's experiment, and draw its figures."""
+    from rlgrade.calls.local import load_folder
     from rlgrade.course import find_assignment
-    from rlgrade.experiment import run_experiment
-    from rlgrade.find.own import code_folder
-    from rlgrade.report.terminal import note_text
-    from rlgrade.run.local import load_folder
+    from rlgrade.course.experiment import run_experiment
+    from rlgrade.load.own import code_folder
+    from rlgrade.terminal import note_text
 
     assignment = find_assignment(name, course)
     sys.path.append(str(assignment.public))

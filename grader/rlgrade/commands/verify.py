@@ -25,16 +25,16 @@ def command(
     """Test the checks on solutions known to be right or wrong."""
     from rlgrade.author.verify import verify
     from rlgrade.course import Course
-    from rlgrade.report.terminal import mark
-    from rlgrade.seed import course_seed, fresh_seed
+    from rlgrade.course.seed import course_seed, fresh_seed
+    from rlgrade.terminal import mark
 
     found = Course.find(course)
     chosen = [fresh_seed() for _ in range(seeds)] if seeds else [course_seed(found)]
     failed = False
     for assignment in found.assignments(name):
-        verdict = verify(assignment, chosen, jobs, only, details)
-        click.echo(f"{mark(not verdict.misses)} {assignment.name}: {verdict.summary}")
-        for miss in verdict.misses:
+        outcome = verify(assignment, chosen, jobs, only, details)
+        click.echo(f"{mark(not outcome.misses)} {assignment.name}: {outcome.summary}")
+        for miss in outcome.misses:
             click.echo(textwrap.indent(miss, "  "))
-        failed |= bool(verdict.misses)
+        failed |= bool(outcome.misses)
     sys.exit(1 if failed else 0)

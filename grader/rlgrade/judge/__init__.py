@@ -1,1 +1,1 @@
-"""The trusted side: runs the checks against student code and scores them."""
+"""What checks are written with."""

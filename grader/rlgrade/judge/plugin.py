@@ -8,22 +8,22 @@ from typing import Any
 import numpy as np
 import pytest
 
+from rlgrade.calls.local import LocalRunner
 from rlgrade.course import SETTINGS, Assignment
+from rlgrade.course.seed import derive
 from rlgrade.errors import Failure, UserError
 from rlgrade.judge.checks import (
-    BENCH,
     CHECK,
     PUBLIC_CHECKS,
-    Bench,
+    SETUP,
     Check,
+    Setup,
     describe_check,
     ship_by_value,
 )
 from rlgrade.judge.expect import frozen
 from rlgrade.judge.student import Student
-from rlgrade.report.terminal import note_text
-from rlgrade.run.local import LocalRunner
-from rlgrade.seed import derive
+from rlgrade.terminal import note_text
 
 PUBLIC_CASES = "cases.npz"
 
@@ -42,9 +42,9 @@ def pytest_collect_file(file_path: Path) -> None:
 
 
 @pytest.fixture(scope="session")
-def _bench(request: pytest.FixtureRequest) -> Bench:
+def _setup(request: pytest.FixtureRequest) -> Setup:
     """Under plain pytest nobody has set one up, and the code to check lies beside the checks."""
-    if BENCH not in request.config.stash:
+    if SETUP not in request.config.stash:
         folders = {item.path.parent for item in request.session.items if _is_check(item)}
         folder = min(folders, default=Path.cwd())
         if len(folders) > 1 or not (folder / SETTINGS).is_file():
@@ -52,36 +52,36 @@ def _bench(request: pytest.FixtureRequest) -> Bench:
         try:
             assignment = Assignment.read(folder)
             ship_by_value(folder / PUBLIC_CHECKS)
-            request.config.stash[BENCH] = Bench(assignment, LocalRunner.for_folder(assignment))
+            request.config.stash[SETUP] = Setup(assignment, LocalRunner.for_folder(assignment))
         except UserError as error:
             pytest.exit(str(error), 4)
-    return request.config.stash[BENCH]
+    return request.config.stash[SETUP]
 
 
 @pytest.fixture
-def student(request: pytest.FixtureRequest, _bench: Bench) -> Iterator[Student]:
+def student(request: pytest.FixtureRequest, _setup: Setup) -> Iterator[Student]:
     """The student's code."""
-    with _bench.student(describe_check(request.node, _bench.assignment)) as code:
+    with _setup.student(describe_check(request.node, _setup.assignment)) as code:
         yield code
 
 
 @pytest.fixture
-def rng(request: pytest.FixtureRequest, _bench: Bench) -> np.random.Generator:
+def rng(request: pytest.FixtureRequest, _setup: Setup) -> np.random.Generator:
     """A generator for this check. In a hidden check it derives from the course seed."""
-    return _bench.rng(describe_check(request.node, _bench.assignment))
+    return _setup.rng(describe_check(request.node, _setup.assignment))
 
 
 @pytest.fixture(scope="session")
-def hidden_rng(_bench: Bench) -> Callable[[str], np.random.Generator]:
+def hidden_rng(_setup: Setup) -> Callable[[str], np.random.Generator]:
     """Makes a generator from the course seed and a label."""
-    name = _bench.assignment.name
-    return lambda label: np.random.default_rng(derive(_bench.seed, f"{name}/cases/{label}"))
+    name = _setup.assignment.name
+    return lambda label: np.random.default_rng(derive(_setup.seed, f"{name}/cases/{label}"))
 
 
 @pytest.fixture(scope="session")
-def public_cases(_bench: Bench) -> dict[str, Any]:
+def public_cases(_setup: Setup) -> dict[str, Any]:
     """The read-only arrays that ship with the assignment."""
-    with np.load(_bench.assignment.public / PUBLIC_CASES) as arrays:
+    with np.load(_setup.assignment.public / PUBLIC_CASES) as arrays:
         return {name: frozen(array) for name, array in arrays.items()}
 
 
@@ -106,7 +106,7 @@ def pytest_runtest_makereport(
 def pytest_terminal_summary(terminalreporter: pytest.TerminalReporter) -> None:
     stash = terminalreporter.config.stash
     if outcomes := stash.get(_PASSED, None):
-        runner = stash[BENCH].runner
+        runner = stash[SETUP].runner
         for note in runner.notes if runner else ():
             terminalreporter.write_line(note_text(note))
         score = sum(check.points for check, passed in outcomes.items() if passed)

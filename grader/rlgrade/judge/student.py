@@ -10,10 +10,10 @@ import cloudpickle
 import msgspec
 import numpy as np
 
+from rlgrade.calls import host, wire
+from rlgrade.calls.runner import Runner
 from rlgrade.errors import CallFailed, Failure
 from rlgrade.results import Reason
-from rlgrade.run import host, wire
-from rlgrade.run.runner import Runner
 
 __all__ = ["CallFailed", "Handle", "Student"]
 

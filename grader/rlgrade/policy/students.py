@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
-from rlgrade.find.layouts import Download, Handin, Layout
+from rlgrade.platforms.layouts import Download, Handin, Layout
 from rlgrade.policy.roster import ID_COLUMNS, Person
 from rlgrade.policy.sheet import plain
 

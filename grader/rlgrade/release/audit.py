@@ -5,11 +5,11 @@ import io
 import zipfile
 from collections.abc import Iterable, Iterator
 
+from rlgrade.author.archive import Files
 from rlgrade.author.leaks import find_leaks, secret_lines
 from rlgrade.course import Assignment, read_text
-from rlgrade.find.notebooks import read_cells
 from rlgrade.judge.checks import HIDDEN_CHECKS
-from rlgrade.release.archive import Files
+from rlgrade.load.notebooks import read_cells
 
 
 def secrets_of(assignment: Assignment, seed: str) -> list[str]:

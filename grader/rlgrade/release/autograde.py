@@ -13,11 +13,11 @@ import sys
 from pathlib import Path
 
 from rlgrade.course import Course
+from rlgrade.release.cell import cell_feedback
 from rlgrade.release.single import grade_folder
-from rlgrade.report.cell import cell_feedback
 from rlgrade.results import Result, Status
-from rlgrade.run.launch import python_command
-from rlgrade.run.sandbox import Sandbox
+from rlgrade.sandbox.launch import python_command
+from rlgrade.sandbox.settings import Sandbox
 
 
 def score(course: str, name: str, question: str) -> float:

@@ -9,14 +9,15 @@ from typing import Any
 
 import click
 
+from rlgrade.author.archive import read_folder, under
 from rlgrade.course import Assignment, Course
-from rlgrade.release.archive import read_folder, render, under
+from rlgrade.course.seed import seed_path
+from rlgrade.release.forms import render
 from rlgrade.release.single import grade_folder
 from rlgrade.release.wheels import grader_wheel, requirements
-from rlgrade.report.terminal import helper_remark, note_text, printable
 from rlgrade.results import QuestionResult, Result, Status
-from rlgrade.run.sandbox import Sandbox
-from rlgrade.seed import seed_path
+from rlgrade.sandbox.settings import Sandbox
+from rlgrade.terminal import helper_remark, note_text, printable
 
 # A second chance runs beside the first, and both must fit with the grader in Gradescope's 768 MB.
 MEMORY_MB = 288

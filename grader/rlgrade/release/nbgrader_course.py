@@ -7,12 +7,13 @@ import sysconfig
 from importlib.util import find_spec
 from pathlib import Path
 
+from rlgrade.author.archive import read_folder, write_folder
+from rlgrade.author.notebook import notebook_bytes, notebook_cells, notebook_name
 from rlgrade.course import SETTINGS, Assignment
 from rlgrade.errors import UserError
-from rlgrade.release.archive import read_folder, render, write_folder
-from rlgrade.release.notebook import notebook_bytes, notebook_cells, notebook_name
+from rlgrade.release.forms import render
 from rlgrade.release.student import support_files
-from rlgrade.run.launch import python_command
+from rlgrade.sandbox.launch import python_command
 
 CONFIG = "nbgrader_config.py"
 INSTALL = "nbgrader is not installed: pip install 'nbgrader>=0.9.5'"

@@ -4,16 +4,16 @@ import shutil
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from rlgrade.author.archive import under, write_folder, zipped
 from rlgrade.author.verify import verify
 from rlgrade.course import Assignment, Course
+from rlgrade.course.seed import course_seed
 from rlgrade.errors import UserError
-from rlgrade.record.files import write_whole
-from rlgrade.release.archive import under, write_folder, zipped
+from rlgrade.output.files import write_whole
 from rlgrade.release.audit import leaks, secrets_of
 from rlgrade.release.gradescope import autograder_files
 from rlgrade.release.nbgrader_course import INSTALL, write_course
 from rlgrade.release.student import student_files
-from rlgrade.seed import course_seed
 
 
 def publish(

@@ -3,14 +3,14 @@
 from pathlib import Path
 
 from rlgrade.course import Course
+from rlgrade.course.seed import course_seed
 from rlgrade.errors import Ungradable
-from rlgrade.find.choose import choose_files
-from rlgrade.find.unpack import read_files
-from rlgrade.judge.job import Job
-from rlgrade.judge.pool import Pool
+from rlgrade.grade.job import Job
+from rlgrade.intake.choose import choose_files
+from rlgrade.intake.unpack import read_files
 from rlgrade.results import Result
-from rlgrade.run.sandbox import Sandbox
-from rlgrade.seed import course_seed
+from rlgrade.sandbox.settings import Sandbox
+from rlgrade.workers.pool import Pool
 
 
 def grade_folder(course: Course, name: str, folder: Path, sandbox: Sandbox) -> Result:

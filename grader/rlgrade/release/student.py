@@ -5,13 +5,14 @@ import tempfile
 from pathlib import Path
 from urllib.parse import quote
 
+from rlgrade.author.archive import read_folder
 from rlgrade.author.generate import generated
+from rlgrade.author.handout import HANDOUT, place_in_release, relinked
 from rlgrade.course import SETTINGS, Assignment
+from rlgrade.course.experiment import EXPERIMENT
 from rlgrade.errors import UserError
-from rlgrade.experiment import EXPERIMENT
 from rlgrade.judge.checks import PUBLIC_CHECKS
-from rlgrade.release.archive import read_folder, render
-from rlgrade.release.handout import HANDOUT, place_in_release, relinked
+from rlgrade.release.forms import render
 from rlgrade.release.wheels import kit_wheel
 
 

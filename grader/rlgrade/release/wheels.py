@@ -4,40 +4,31 @@ import base64
 import hashlib
 import re
 from collections.abc import Iterable
-from fnmatch import fnmatch
 from importlib import metadata, resources
 from pathlib import Path
 
-from rlgrade.release.archive import Files, read_folder, render, under, zipped
+from rlgrade.author.archive import Files, read_folder, under, zipped
+from rlgrade.release.forms import render
 
 PACKAGES = ("rlgrade", "rlgrade_envs", "rlgrade_tools")
 
-# What `check`, `run`, `lab`, plain pytest and the notebook need of the grader, by folder.
-KIT_MODULES = {
-    "": "cli course errors experiment modules notebook results seed",
-    "commands/": "_options check lab run",
-    "find/": "cells notebooks own",
-    "judge/": "checks expect plugin public replay scoring student",
-    "load/": "needs program split work",
-    "report/": "terminal",
-    "run/": "host local runner sandbox wire",
-}
-KIT_FILES = ("rlgrade_envs/*", "rlgrade_tools/*", "rlgrade/py.typed", "rlgrade/judge/checks.ini")
+# The layers that `check`, `run`, `lab`, plain pytest and the notebook stand on.
+KIT_LAYERS = ("notebook", "check", "mistakes", "judge", "calls", "load", "course", "terminal")
+KIT_COMMANDS = ("__init__", "_options", "check", "lab", "run")
 KIT_LIBRARIES = "click cloudpickle gymnasium matplotlib msgspec numpy pillow pytest tqdm"
 
 
 def kit_wheel() -> tuple[str, bytes]:
     """Return the file name and contents of the wheel that students install."""
-    allowed = [
-        f"rlgrade/{folder}{module}.py"
-        for folder, modules in KIT_MODULES.items()
-        for module in ("__init__", *modules.split())
-    ]
-    files = {
-        name: data
-        for name, data in _installed().items()
-        if any(fnmatch(name, pattern) for pattern in (*allowed, *KIT_FILES))
-    }
+    allowed = (
+        *(f"{package}/" for package in PACKAGES[1:]),
+        *(
+            f"rlgrade/{name}"
+            for name in (*KIT_LAYERS, "errors", "results", "cli", "__init__", "py.")
+        ),
+        *(f"rlgrade/commands/{name}.py" for name in KIT_COMMANDS),
+    )
+    files = {name: data for name, data in _installed().items() if name.startswith(allowed)}
     needs = [need for name, need in requirements().items() if name in KIT_LIBRARIES.split()]
     return _wheel("rlgrade_student", files, needs)
 

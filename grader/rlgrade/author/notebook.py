@@ -1,0 +1,140 @@
+"""Makes an assignment's notebook from its handout and its stubs."""
+
+import base64
+import mimetypes
+import re
+from collections import defaultdict
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+import nbformat
+from nbformat import NotebookNode
+
+from rlgrade.author.archive import renderer
+from rlgrade.author.handout import HEADING, place_in_release, relinked, sections
+from rlgrade.course import Assignment
+from rlgrade.course.stub_parts import parts
+
+# nbgrader's own words, so that its release and ours agree on what no answer looks like.
+NO_ANSWER = "YOUR ANSWER HERE"
+# What the ids of nbgrader's cells start with.
+ANSWER, CHECK, WRITTEN = "answer-", "check-", "written-"
+METADATA = {
+    "kernelspec": {"display_name": "Python 3", "language": "python", "name": "python3"},
+    "language_info": {"name": "python"},
+}
+
+render = renderer("rlgrade.author")
+# nbformat has no annotations.
+_nb: Any = nbformat
+
+
+def notebook_name(assignment: Assignment) -> str:
+    return f"{assignment.name}.ipynb"
+
+
+def notebook_bytes(cells: list[NotebookNode]) -> bytes:
+    return (_nb.writes(_nb.v4.new_notebook(cells=cells, metadata=METADATA)) + "\n").encode()
+
+
+def new_cell(kind: str, source: str, name: str, **metadata: Any) -> NotebookNode:
+    make = _nb.v4.new_code_cell if kind == "code" else _nb.v4.new_markdown_cell
+    # nbformat's own ids are random, and a generated file must be the same every time.
+    cell_id = re.sub(r"[^\w-]", "_", name, flags=re.ASCII)[:64]
+    return make(source.strip("\n"), id=cell_id, metadata=metadata)
+
+
+def notebook_cells(
+    assignment: Assignment, code: Mapping[str, str], hidden: Mapping[str, str] | None = None
+) -> list[NotebookNode]:
+    """`code` is the stubs or the reference, and `hidden` ends each question's check cell."""
+    answers = _answer_cells(assignment, code)
+    files = " and ".join(f"`{name}`" for name in code)
+    setup = render("setup-cell.py", name=assignment.name)
+    opening = [
+        new_cell("markdown", render("guide-cell.md", files=files), "guide"),
+        _marked("code", setup, "setup", locked=True),
+    ]
+    # Written questions ask about the figures, so those come before the ones that follow the code.
+    experiment = [
+        new_cell("markdown", "Check everything, then draw the figures with your code.", "figures"),
+        new_cell("code", "workbook.check()", "check-all", tags=["raises-exception"]),
+        new_cell("code", "workbook.run()", "experiment", tags=["raises-exception"]),
+    ]
+    cells: list[NotebookNode] = []
+    handout = relinked(assignment, lambda path: _address(assignment, path))
+    for number, text in enumerate(sections(handout)):
+        if not answers and re.match(r"#+ Written", text):
+            cells, experiment = cells + experiment, []
+        cells += [new_cell("markdown", text, f"handout-{number}"), *opening]
+        opening = []
+        written, name = found.group(1, 2) if (found := HEADING.match(text)) else (None, "")
+        if written and name in assignment.settings.written:
+            points = assignment.settings.written[name]
+            cells.append(_marked("markdown", NO_ANSWER, WRITTEN + name, points, solution=True))
+        elif name in answers:
+            cells += [*answers.pop(name), _check_cell(assignment, name, hidden or {})]
+    # `verify` asks for the headings of these.
+    for name, answer in answers.items():
+        cells += [*answer, _check_cell(assignment, name, hidden or {})]
+    return cells + experiment
+
+
+def _check_cell(assignment: Assignment, name: str, hidden: Mapping[str, str]) -> NotebookNode:
+    source = f'workbook.check("{name}")\n{hidden.get(name, "")}'
+    cell = _marked("code", source, CHECK + name, assignment.questions[name].points, locked=True)
+    # With this tag "Run All" goes on after a check that fails.
+    cell.metadata["tags"] = ["raises-exception"]
+    return cell
+
+
+def _marked(
+    kind: str,
+    source: str,
+    grade_id: str,
+    points: float | None = None,
+    solution: bool = False,
+    locked: bool = False,
+) -> NotebookNode:
+    """A cell that nbgrader knows. It rejects any other key."""
+    worth = {} if points is None else {"points": points}
+    known = {"grade": points is not None, "solution": solution, "locked": locked, "task": False}
+    nbgrader = {"schema_version": 3, "grade_id": grade_id, **known, **worth}
+    return new_cell(kind, source, grade_id, nbgrader=nbgrader)
+
+
+def _answer_cells(assignment: Assignment, code: Mapping[str, str]) -> dict[str, list[NotebookNode]]:
+    """Return each question's cell, with those of the given code that lies beside it."""
+    order = [name for _, name, _ in HEADING.findall(relinked(assignment, str))]
+    cells: dict[str, list[NotebookNode]] = defaultdict(list)
+    for file, text in code.items():
+        questions = assignment.questions_in(file) or [*assignment.questions]
+        # A file's imports go above whichever of its questions the handout comes to first.
+        first = next((name for name in order if name in questions), questions[0])
+        waiting: list[NotebookNode] = []
+        started = False
+        for number, (name, source) in enumerate(parts(text, assignment.questions, code)):
+            if name not in questions:
+                # Not locked: nbgrader would undo an import that a student adds here.
+                given = new_cell("code", source, f"given-{Path(file).stem}-{number}")
+                waiting.append(_answer_cell(name, source) if name else given)
+                continue
+            cells[name if started else first][:0] = waiting
+            cells[name].append(_answer_cell(name, source))
+            waiting, started = [], True
+        cells[questions[-1]][-1:-1] = waiting
+    return dict(cells)
+
+
+def _answer_cell(name: str, source: str) -> NotebookNode:
+    return _marked("code", source, ANSWER + name, solution=True)
+
+
+def _address(assignment: Assignment, path: Path) -> str:
+    """Pictures travel inside the notebook, which a hosted service shows without its folder."""
+    kind = mimetypes.guess_type(path)[0] or ""
+    if kind.startswith("image/"):
+        return f"data:{kind};base64,{base64.b64encode(path.read_bytes()).decode()}"
+    return quote(place_in_release(assignment, path))

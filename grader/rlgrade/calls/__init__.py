@@ -1,0 +1,1 @@
+"""Carries a check's calls to student code, and brings back what they return."""

@@ -1,0 +1,28 @@
+"""What the checks need of whatever runs student code."""
+
+from typing import Protocol
+
+from rlgrade.results import Note
+
+ONE_THREAD = dict.fromkeys(("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+
+
+class Runner(Protocol):
+    notes: list[Note]
+
+    def begin(self, seconds: float) -> None:
+        """Start a check that may use this much CPU time."""
+
+    def exchange(self, request: bytes) -> bytes:
+        """Return the reply to a request. Raise CallFailed if none comes."""
+
+    def discard(self) -> None:
+        """Say that the process is in no state to go on."""
+
+
+def out_of_time(seconds: float) -> str:
+    return f"ran for more than {seconds:g} s"
+
+
+# CPU time for all of a submission's imports and top-level code.
+LOAD_SECONDS = 5

@@ -1,0 +1,1 @@
+"""Runs checks on loaded code, one after another, and words their outcomes."""

@@ -1,0 +1,49 @@
+"""Runs the public checks in this process, as a student does."""
+
+from collections.abc import Callable, Collection
+
+from rlgrade.calls.local import LocalRunner
+from rlgrade.check.scoring import run_checks
+from rlgrade.check.suite import Suite, with_checks
+from rlgrade.course import Assignment
+from rlgrade.judge.checks import PUBLIC_CHECKS, ship_by_value
+from rlgrade.results import QuestionResult, Result, Status
+
+
+def check_locally(
+    assignment: Assignment,
+    make_runner: Callable[[Assignment], LocalRunner] = LocalRunner.for_folder,
+    only: Collection[str] = (),
+) -> Result:
+    """Return the result of the public checks, of the questions in `only` if there are any."""
+    names = [name for name in assignment.questions if name in only or not only]
+
+    def use(suite: Suite) -> Result:
+        ship_by_value(assignment.public / PUBLIC_CHECKS)
+        runner = make_runner(assignment)
+        try:
+            checks = [check for check in suite.checks if check.question in names]
+            results = dict(run_checks(suite, checks, runner))
+        finally:
+            runner.close()
+        failed = {check.question for check, result in results.items() if not result.passed}
+        questions = tuple(
+            QuestionResult(
+                name,
+                tuple(result for check, result in results.items() if check.question == name),
+                failed_helpers=assignment.in_order(assignment.helpers(name) & failed),
+            )
+            for name in names
+        )
+        return Result("", Status.OK, questions=questions, notes=tuple(runner.notes))
+
+    return with_checks(assignment, [assignment.public / PUBLIC_CHECKS], use)
+
+
+def public_score(result: Result, assignment: Assignment) -> str:
+    public = sum(question.max for question in result.questions)
+    hidden = sum(assignment.questions[each.name].points for each in result.questions) - public
+    return (
+        f"Public checks: {result.total:g} of {public:g} points. "
+        f"Hidden checks are worth {hidden:g} more."
+    )

@@ -1,1 +1,0 @@
-"""Finds each student's work, and in it the files to grade."""

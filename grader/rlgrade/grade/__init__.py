@@ -1,0 +1,1 @@
+"""Scores one submission against an assignment's checks."""

@@ -1,0 +1,108 @@
+"""Reads a notebook's code as one file. No kernel is started, and no metadata is relied on."""
+
+import ast
+import json
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import msgspec
+
+from rlgrade.errors import Ungradable
+from rlgrade.load.cells import DEFINES, parsed, python_of, written_file
+from rlgrade.load.needs import DEFINITIONS
+from rlgrade.load.program import is_stub
+from rlgrade.load.split import source_lines
+from rlgrade.results import Status
+
+MAX_CODE_BYTES = 2 * 2**20
+
+
+class Cell(msgspec.Struct):
+    cell_type: str = "code"
+    source: str | list[str] = ""
+    id: Any = None
+    metadata: Any = None
+    outputs: Any = None
+
+    @property
+    def text(self) -> str:
+        # JSON can hold half of a surrogate pair, and a file cannot.
+        return "\n".join(source_lines("".join(self.source).encode(errors="replace")))
+
+
+class _Notebook(msgspec.Struct):
+    cells: list[Cell]
+
+
+@dataclass(frozen=True)
+class Script:
+    code: str
+    # What its `%%writefile` cells make, by file name.
+    files: dict[str, bytes]
+
+
+def is_notebook(name: str, data: bytes) -> bool:
+    """By its name, or, since notebooks get renamed to suit an upload form, by how it starts."""
+    start = data[:4096].removeprefix(b"\xef\xbb\xbf").lstrip()
+    renamed = start.startswith(b"{") and (b'"cell_type"' in start or b'"nbformat"' in start)
+    return name.lower().endswith(".ipynb") or renamed
+
+
+def read_cells(name: str, data: bytes) -> list[Cell]:
+    try:
+        stored = json.loads(data.decode("utf-8-sig", errors="replace"))
+    except (ValueError, RecursionError) as error:
+        raise Ungradable(Status.UNREADABLE, f"{name} is not valid JSON: {error}") from error
+    try:
+        return msgspec.convert(stored, _Notebook).cells
+    except msgspec.ValidationError as error:
+        raise Ungradable(Status.UNREADABLE, f"{name} is not a notebook: {error}") from error
+
+
+def read_script(name: str, data: bytes, stubs: Collection[str]) -> Script:
+    """Return the code from top to bottom. A cell that writes one of `stubs` counts as code."""
+    cells = [(cell.cell_type == "code", cell.text) for cell in read_cells(name, data)]
+    cells = [(is_code, text) for is_code, text in cells if is_code or DEFINES.search(text)]
+    if sum(len(text) for _, text in cells) > MAX_CODE_BYTES:
+        raise Ungradable(Status.REFUSED, f"the code in {name} is over {MAX_CODE_BYTES >> 20} MB")
+    files: dict[str, bytes] = {}
+    parts: dict[int, str] = {}
+    for index, (is_code, text) in enumerate(cells):
+        file, body = written_file(text) or (None, text)
+        if is_code and file and file not in stubs:
+            files[file] = body.encode()
+        elif is_code:
+            parts[index] = python_of(body)
+    # A cell retyped as text still counts, unless it is an old version of what a code cell holds.
+    present = set().union(*map(_written_in, parts.values()))
+    for index, (is_code, text) in enumerate(cells):
+        if not is_code and parsed(code := python_of(text)) and _written_in(code) - present:
+            parts[index] = code
+    # The `pass` keeps a cell that starts indented from joining the function above it.
+    return Script("\n\npass\n".join(parts[index] for index in sorted(parts)) + "\n", files)
+
+
+def _written_in(code: str) -> set[str]:
+    blank = {
+        node.name for node in parsed(code) or () if isinstance(node, DEFINITIONS) and is_stub(node)
+    }
+    return set(DEFINES.findall(code)) - blank
+
+
+def finished(nodes: Sequence[ast.stmt], questions: Collection[str]) -> dict[str, str]:
+    """Return the code of each of the questions' functions and methods that has lost its TODO."""
+    functions = []
+    for node in nodes:
+        if isinstance(node, DEFINITIONS) and node.name in questions:
+            inside = node.body if isinstance(node, ast.ClassDef) else [node]
+            functions += [
+                (f"{node.name}.{each.name}", _code_of(each))
+                for each in inside
+                if isinstance(each, ast.FunctionDef)
+            ]
+    return {name: code for name, code in functions if "NotImplementedError" not in code}
+
+
+def _code_of(function: ast.FunctionDef) -> str:
+    return ast.dump(ast.Module(function.body[bool(ast.get_docstring(function)) :], []))

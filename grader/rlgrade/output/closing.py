@@ -1,0 +1,102 @@
+"""The table that a run ends with."""
+
+from collections.abc import Iterator, Sequence
+
+import click
+
+from rlgrade.output.digest import Line
+from rlgrade.output.outcome import Outcome
+from rlgrade.output.pages import counted, listed, points
+from rlgrade.output.sheets import late_text
+from rlgrade.results import Status
+from rlgrade.terminal import mark, printable
+
+MAX_ROWS = 150
+MAX_NAME = 56
+
+
+def closing_text(outcome: Outcome) -> str:
+    sections = (
+        _table(outcome),
+        _section("Need a person", [_concern(line) for line in outcome.concerns]),
+        _section("Scores that moved", _moves(outcome)),
+        _summary(outcome),
+        _files(outcome),
+    )
+    return "\n\n".join(filter(None, ("\n".join(section) for section in sections)))
+
+
+def _one_line(text: str) -> str:
+    return " ".join(printable(text).split())
+
+
+def _table(outcome: Outcome) -> Iterator[str]:
+    lines = outcome.lines[: MAX_ROWS if len(outcome.lines) <= MAX_ROWS else 10]
+    labels = [_one_line(line.grade.label)[:MAX_NAME] for line in lines]
+    width = max(map(len, ["student", *labels]))
+    yield click.style(f"  {'student':<{width}}  {'total':>7}  remarks", bold=True)
+    for label, line in zip(labels, lines, strict=True):
+        final = line.grade.final
+        sign = "?" if final is None else mark(final >= round(outcome.max, 4))
+        yield f"{sign} {label:<{width}}  {points(line.grade.total):>7}  {_remarks(line)}".rstrip()
+    if len(lines) < len(outcome.lines):
+        yield f"  and {len(outcome.lines) - len(lines)} more in grades.csv"
+
+
+def _remarks(line: Line) -> str:
+    grade = line.grade
+    everything = len(line.failures) > 1 and not any(grade.scores.values())
+    remarks = [] if grade.status == Status.OK else [str(grade.status)]
+    remarks += ["no check passed"] if everything else line.failures
+    if late_text(grade):
+        remarks.append(f"late (-{points(grade.penalty)})" if grade.penalty else "late")
+    if grade.marks.override is not None or grade.marks.overrides:
+        remarks.append("override")
+    if grade.unmarked:
+        remarks.append("awaits written marks")
+    return ", ".join(remarks)
+
+
+def _section(title: str, lines: Sequence[str]) -> list[str]:
+    return [click.style(title, bold=True), *(f"  {line}" for line in lines)] if lines else []
+
+
+def _concern(line: Line) -> str:
+    # A fault's traceback keeps its lines.
+    return f"{_one_line(line.grade.label)}: {printable('; '.join(line.concerns))}"
+
+
+def _moves(outcome: Outcome) -> list[str]:
+    labels = {grade.student: _one_line(grade.label) for grade in outcome.grades}
+    return [
+        f"{labels[move.student]}: {points(move.before) or 'none'} → {points(move.after) or 'none'}"
+        for move in outcome.moved
+    ]
+
+
+def _summary(outcome: Outcome) -> Iterator[str]:
+    students = counted(len(outcome.lines), "student")
+    text = f"{outcome.assignment.name}: {students}, {outcome.judged} graded in this run."
+    if outcome.digest.totals:
+        mean, median = outcome.digest.averages
+        text += f" Mean {mean:g} and median {median:g}, out of {outcome.max:g}."
+    yield text
+    if outcome.absent:
+        yield _one_line(
+            f"Handed in nothing: {listed([each.grade.label for each in outcome.absent])}"
+        )
+    if outcome.strays:
+        yield _one_line(f"Files that belong to nobody: {listed(outcome.strays)}")
+    yield from map(_one_line, outcome.notes)
+
+
+def _files(outcome: Outcome) -> Iterator[str]:
+    files = {
+        "grades.csv": "the grades",
+        "report.html": "the class's results and commonest mistakes",
+        "feedback": "a feedback page for each student",
+        **outcome.extras,
+    }
+    width = max(len(str(outcome.out / name)) for name in files)
+    for name, what in files.items():
+        yield f"{outcome.out / name!s:<{width}}  {what}"

@@ -1,0 +1,77 @@
+"""grades.csv, and the blank sheet for marks."""
+
+import csv
+import io
+from collections.abc import Callable, Iterable, Sequence
+
+from rlgrade.course import Assignment
+from rlgrade.output.pages import duration, points
+from rlgrade.policy.grade import Grade
+from rlgrade.policy.marks import sheet_columns
+from rlgrade.policy.students import Student
+
+Column = Callable[[Grade], str]
+
+
+def csv_bytes(rows: Iterable[Sequence[str]]) -> bytes:
+    text = io.StringIO()
+    csv.writer(text).writerows(map(_as_text, row) for row in rows)
+    return text.getvalue().encode()
+
+
+def _as_text(cell: str) -> str:
+    """Keep a spreadsheet from running a name as a formula."""
+    return f"'{cell}" if cell != "-" and cell.lstrip().startswith(tuple("=+-@")) else cell
+
+
+def grades_sheet(grades: Sequence[Grade]) -> bytes:
+    def score(name: str) -> Column:
+        return lambda grade: points(grade.scores.get(name, grade.marks.written.get(name)))
+
+    def override(name: str) -> Column:
+        return lambda grade: points(grade.marks.overrides.get(name))
+
+    def filled(*columns: tuple[str, Column]) -> list[tuple[str, Column]]:
+        return [(name, column) for name, column in columns if any(map(column, grades))]
+
+    questions = grades[0].questions
+    deadline = grades[0].lateness.due is not None
+    adjustments = [
+        *filled(*((f"{name} override", override(name)) for name in questions)),
+        *([("penalty", _penalty)] if deadline else []),
+        *filled(("override", lambda grade: points(grade.marks.override))),
+    ]
+    columns: list[tuple[str, Column]] = [
+        ("student", lambda grade: grade.student),
+        *filled(("name", lambda grade: grade.name)),
+        *((name, score(name)) for name in questions),
+        *([("raw", _raw)] if adjustments else []),
+        *adjustments,
+        ("total", lambda grade: points(grade.total)),
+        ("max", lambda grade: points(grade.max)),
+        ("status", lambda grade: grade.status),
+        *filled(("late", late_text), ("unmarked", lambda grade: " ".join(grade.unmarked))),
+    ]
+    rows = ([column(grade) for _, column in columns] for grade in grades)
+    return csv_bytes([[name for name, _ in columns], *rows])
+
+
+def _raw(grade: Grade) -> str:
+    return points(grade.raw)
+
+
+def _penalty(grade: Grade) -> str:
+    return "" if grade.earned is None else points(grade.penalty)
+
+
+def late_text(grade: Grade) -> str:
+    if grade.lateness.by is None:
+        return "yes" if grade.lateness.marked else ""
+    return duration(grade.lateness.by)
+
+
+def blank_marks_sheet(students: Sequence[Student], assignment: Assignment) -> bytes:
+    columns = sheet_columns(assignment)
+    rows = ([student.id, student.name, *[""] * len(columns)] for student in students)
+    # With the byte order mark, Excel opens it as UTF-8 and saves it so too.
+    return b"\xef\xbb\xbf" + csv_bytes([["student", "name", *columns], *rows])

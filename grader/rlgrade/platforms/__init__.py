@@ -1,0 +1,1 @@
+"""Each learning platform's download, roster and upload."""

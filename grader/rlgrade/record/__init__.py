@@ -1,1 +1,0 @@
-"""What grading stores."""

@@ -1,0 +1,5 @@
+"""The templates of a release."""
+
+from rlgrade.author.archive import renderer
+
+render = renderer("rlgrade.release")

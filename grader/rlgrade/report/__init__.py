@@ -1,1 +1,0 @@
-"""What people read: tables, pages and the gradebook."""

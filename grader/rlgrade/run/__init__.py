@@ -1,1 +1,0 @@
-"""Runs student code: in a confined process, or in this one."""

@@ -1,0 +1,1 @@
+"""Holds student code in a confined process."""

@@ -1,0 +1,1 @@
+"""Spreads submissions over processes and machines."""

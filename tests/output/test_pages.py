@@ -1,0 +1,140 @@
+"""The feedback page, the report and the closing table."""
+
+import dataclasses
+import re
+from html.parser import HTMLParser
+from urllib.parse import unquote
+
+import pytest
+
+from classroom import RIGHT, Classroom, StandIn, make_assignment
+from rlgrade.output import pictures
+from rlgrade.output.closing import closing_text
+from rlgrade.output.feedback import feedback_page
+from rlgrade.output.results import decode_result, encode_result
+from rlgrade.results import (
+    CheckResult,
+    Comparison,
+    Diagnosis,
+    Note,
+    QuestionResult,
+    Reason,
+    Result,
+    Status,
+)
+
+HOSTILE = '<script>alert("x")</script>\x1b[2J'
+VALUES = Comparison("V", ("state",), (3,), (0.0, 2.5, 3.0), (1.0, 2.5, 4.0), (True, False, True))
+ADDS = Diagnosis("adds", "The number is added to itself", "What is 3 squared?")
+
+
+class Page(HTMLParser):
+    def __init__(self, html):
+        super().__init__()
+        self.tags, self.links, self.text = set(), [], ""
+        self.feed(html)
+
+    def handle_starttag(self, tag, attrs):
+        self.tags.add(tag)
+        self.links += [value for name, value in attrs if name in ("href", "src")]
+
+    def handle_data(self, data):
+        self.text = re.sub(r"\s+", " ", self.text + data)
+
+
+@pytest.fixture(scope="module")
+def assignment(tmp_path_factory):
+    return make_assignment(tmp_path_factory.mktemp("course"))
+
+
+def failing(student, reason=Reason.WRONG, mistake=None, message="", comparison=None):
+    double = CheckResult("d", "Doubles.", True, 60, True)
+    square = CheckResult("s", "Squares.", False, 40, False, reason, message, comparison)
+    questions = (QuestionResult("double", (double,)), QuestionResult("square", (square,), mistake))
+    return Result(student, Status.OK, "", questions)
+
+
+def test_a_page_tells_score_failure_mistake_and_hint_and_needs_no_other_file(assignment):
+    result = failing("ada", mistake=ADDS, message="you gave 6", comparison=VALUES)
+    page = Page(feedback_page(result, assignment))
+    for part in ("60 / 100", "square 0 / 40", "Squares.", "you gave 6", ADDS.title, ADDS.hint):
+        assert part in page.text
+    assert "state 2: yours 3, expected 4" in page.text
+    assert "svg" in page.tags and not page.links
+
+
+def test_students_text_stays_text(assignment):
+    comparison = dataclasses.replace(VALUES, what=HOSTILE)
+    result = failing(HOSTILE, message=HOSTILE, comparison=comparison)
+    note = Note(HOSTILE, 3, HOSTILE, "half a pair: \ud83d")
+    result = dataclasses.replace(result, detail=HOSTILE, notes=(note,))
+    html = feedback_page(result, assignment)
+    assert "script" not in Page(html).tags and '<script>alert("x")' in Page(html).text
+    assert b"\x1b" not in html.encode()
+    assert decode_result(encode_result(result, "toy", "key"))[1].detail == HOSTILE
+
+
+def test_a_result_file_gives_the_result_back():
+    result = failing("ada", mistake=ADDS, message="you gave 6", comparison=VALUES)
+    assert decode_result(encode_result(result, "toy", "key")) == ("key", result)
+
+
+def test_higher_values_are_drawn_higher():
+    low, same, high = pictures.plot(VALUES).pairs
+    assert (low.given_y, high.expected_y) == (pictures.HEIGHT, 0)
+    assert same.given_y == same.expected_y and low.x < same.x < high.x
+    assert [label for label, _ in pictures.plot(VALUES).ticks] == ["0", "1", "2", "3", "4"]
+
+
+@pytest.mark.parametrize(
+    ("shape", "given", "expected", "shown"),
+    [
+        ((2,), (0, 1), (1, 1), "yours01 expected11"),
+        ((2, 1), (1.00001, 2.0), (1.00002, 2.0), "row 0: yours1.00001 expected1.00002"),
+        ((2,), (1e308, 0.5), (-1e308, 0.5), "yours1e+3080.5"),
+    ],
+)
+def test_policies_and_tables_are_shown_as_cells(assignment, shape, given, expected, shown):
+    comparison = Comparison("Q", (), shape, given, expected, (True, False))
+    html = feedback_page(failing("ada", comparison=comparison), assignment)
+    assert shown in Page(html).text and html.count('class="wrong"') == 1
+
+
+def test_the_report_groups_the_class_and_links_to_each_page(tmp_path, assignment, monkeypatch):
+    kinds = {
+        "al #1": {"mistake": ADDS},
+        "=1+1": {"mistake": ADDS},
+        "<img src=x>\x1b": {"message": HOSTILE},
+        "di": {"message": HOSTILE},
+        "ed": {"reason": Reason.TIME},
+        "flo": {"reason": Reason.FORM},
+    }
+    monkeypatch.setattr(StandIn, "grade", lambda _, job: failing(job.student, **kinds[job.student]))
+    room = Classroom(tmp_path, assignment)
+    room.hand_in({f"{student}.py": RIGHT for student in kinds})
+    outcome = room.grade()
+
+    def members(named):
+        return [[line.grade.student for line in g.lines] for g in outcome.digest.groups(named)]
+
+    assert members(named=True) == [["=1+1", "al #1"]]
+    assert members(named=False) == [["<img src=x>\x1b", "di"], ["ed"], ["flo"]]
+    assert [line.grade.student for line in outcome.concerns] == ["ed", "flo"]
+    assert [each.count for each in outcome.digest.histogram(100)] == [0] * 6 + [6] + [0] * 4
+
+    page = Page((room.out / "report.html").read_text())
+    assert ADDS.title in page.text and "Doubles. (hidden)100%" in page.text
+    assert "Squares.0%" in page.text and not page.tags & {"script", "img"}
+    linked = {room.out / unquote(link) for link in page.links if not link.startswith("#")}
+    assert linked == set((room.out / "feedback").iterdir())
+    assert "'=1+1" in room.column()
+    assert "<img src=x>\ufffd" in closing_text(outcome)
+
+
+def test_undiagnosed_failures_are_grouped_by_their_wrong_numbers(tmp_path, assignment, monkeypatch):
+    gave = {"al": "you gave 25.6956", "bo": "you gave 4.99736", "cy": "you gave 25.7001"}
+    monkeypatch.setattr(StandIn, "grade", lambda _, j: failing(j.student, message=gave[j.student]))
+    room = Classroom(tmp_path, assignment)
+    room.hand_in({f"{student}.py": RIGHT for student in gave})
+    groups = room.grade().digest.groups(named=False)
+    assert [[line.grade.student for line in g.lines] for g in groups] == [["al", "cy"], ["bo"]]

@@ -108,7 +108,7 @@ def grade_class(
     *,
     again: bool = False,
     forget: bool = False,
-    export: Callable[[Iterable[Result]], None] | None = None,
+    export: Callable[[Iterable[tuple[Result, Mapping[str, bytes]]]], None] | None = None,
 ) -> Outcome:
     """Grade what has changed, or with `again` everything, and bring `out` up to date.
 
@@ -150,8 +150,16 @@ def grade_class(
         )
         write_if_changed(out / "report.html", outcome.report_page().encode())
         if export:
-            export(stored[1] for stored in map(folder.stored, stems.values()) if stored)
+            kept = ((folder.stored(stems[student.id]), student) for student in students)
+            export((stored[1], _files_of(student)) for stored, student in kept if stored)
         return _compared_with_last_run(outcome, folder)
+
+
+def _files_of(student: Student) -> dict[str, bytes]:
+    try:
+        return read_entries(student.handin.entries) if student.handin else {}
+    except Ungradable:
+        return {}  # The result says why.
 
 
 def _confirm_apart(submissions: Path, out: Path) -> None:

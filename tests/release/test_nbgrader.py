@@ -172,7 +172,8 @@ def test_the_courses_late_penalty_applies_and_a_fault_is_no_zero(released, cours
         book.update_or_create_assignment(NAME, duedate="2030-01-01 00:00:00 UTC")
     checks = (CheckResult("id", "title", True, 40, True),)
     late = Result("ada", Status.OK, questions=(QuestionResult("count_visits", checks),))
-    write_gradebook(course, released.assignment, [late, Result("bob", Status.FAULT, "a secret")])
+    works = [(late, {}), (Result("bob", Status.FAULT, "a secret"), {})]
+    write_gradebook(course, released.assignment, works)
     with gradebook(course) as book:
         assert book.find_submission(NAME, "ada").late_submission_penalty == 40
         assert book.find_grade("check-Curiosity", NAME, NAME, "bob").needs_manual_grade
@@ -180,7 +181,7 @@ def test_the_courses_late_penalty_applies_and_a_fault_is_no_zero(released, cours
 
 
 def test_releasing_again_keeps_marks_and_other_assignments(released, course):
-    write_gradebook(course, released.assignment, [Result("ada", Status.EMPTY)])
+    write_gradebook(course, released.assignment, [(Result("ada", Status.EMPTY), {})])
     with gradebook(course) as book:
         book.find_grade("written-fading", NAME, NAME, "ada").manual_score = 2
         book.db.commit()

@@ -23,7 +23,7 @@ from rlgrade.sandbox.settings import Sandbox
 def score(course: str, name: str, question: str) -> float:
     """Print a question's feedback, and return its score for nbgrader's partial credit."""
     result = _result(os.environ.get("RLGRADE_COURSE", course), name)
-    if not result.status.scored:
+    if result.held:
         # An exception would be recorded as a zero. This makes nbgrader report the submission.
         return math.inf
     print(cell_feedback(result, question))

@@ -10,11 +10,11 @@ from typing import Any
 import nbformat
 from nbformat import NotebookNode
 
+from rlgrade.author.archive import Files
 from rlgrade.author.notebook import ANSWER, CHECK, notebook_bytes, notebook_name
 from rlgrade.course import Assignment
-from rlgrade.errors import Ungradable, UserError
-from rlgrade.intake.unpack import read_files
-from rlgrade.output.files import write_whole
+from rlgrade.errors import UserError
+from rlgrade.output.files import read_if_there, write_whole
 from rlgrade.release.marked_notebook import marked_cells
 from rlgrade.release.nbgrader_course import INSTALL
 from rlgrade.results import Result
@@ -28,19 +28,27 @@ def check_course(course_dir: Path, assignment: Assignment) -> None:
     write_gradebook(course_dir, assignment, [])
 
 
-def write_gradebook(course_dir: Path, assignment: Assignment, results: Iterable[Result]) -> None:
-    """Set the automatic scores and comments. Those that a person entered are never touched."""
+def write_gradebook(
+    course_dir: Path, assignment: Assignment, works: Iterable[tuple[Result, Files]]
+) -> None:
+    """Set the automatic scores and comments. Those that a person entered are never touched.
+
+    Each of `works` is a student's result, and all the files that were graded for it.
+    """
     if not find_spec("nbgrader"):
         raise UserError(INSTALL)
-    # Read first, because nbgrader's configuration is relative to the working folder.
-    results = list(results)
-    # SQLAlchemy warns about nbgrader's own queries.
-    with contextlib.chdir(course_dir), warnings.catch_warnings(action="ignore"):
-        course = _Course(Path.cwd(), assignment)
+    root, start = course_dir.resolve(), Path.cwd()
+    # nbgrader's configuration is relative to the working folder, and SQLAlchemy warns about
+    # nbgrader's own queries.
+    with contextlib.chdir(root), warnings.catch_warnings(action="ignore"):
+        course = _Course(root, assignment)
         with course.open_gradebook() as gradebook:
             course.confirm(gradebook)
-            for result in results:
-                course.record(gradebook, result)
+            # One student's files at a time, which the caller may read by relative paths.
+            with contextlib.chdir(start):
+                for result, files in works:
+                    with contextlib.chdir(root):
+                        course.record(gradebook, result, files)
 
 
 class _Course:
@@ -83,17 +91,13 @@ class _Course:
         if theirs != {CHECK + name: q.points for name, q in self._assignment.questions.items()}:
             raise UserError(f"the questions of {self._name} have changed: release it again")
 
-    def record(self, gradebook: Any, result: Result) -> None:
-        submitted = self._folder(self._layout.submitted_directory, result.student)
-        try:
-            files = read_files([submitted]) if submitted.is_dir() else {}
-        except Ungradable:
-            files = {}  # The result says why.
+    def record(self, gradebook: Any, result: Result, files: Files) -> None:
         cells = marked_cells(self._released.cells, files, self._assignment, result)
         autograded = self._folder(self._layout.autograded_directory, result.student)
         write_whole(autograded / notebook_name(self._assignment), notebook_bytes(cells))
+        submitted = self._folder(self._layout.submitted_directory, result.student)
         for receipt in RECEIPTS:
-            if (data := files.get(f"{submitted.name}/{receipt}")) is not None:
+            if data := read_if_there(submitted / receipt):
                 write_whole(autograded / receipt, data)
 
         gradebook.update_or_create_student(result.student)
@@ -118,7 +122,7 @@ def _set_scores(notebook: Any, result: Result) -> None:
     scores = {CHECK + question.name: question.score for question in result.questions}
     for grade in notebook.grades:
         # Written questions, and submissions that a person has to look at, get no score.
-        decided = grade.name.startswith(CHECK) and result.status.scored
+        decided = grade.name.startswith(CHECK) and not result.held
         grade.auto_score = scores.get(grade.name, 0) if decided else None
         grade.needs_manual_grade = not decided and grade.manual_score is None
     mistakes = {ANSWER + question.name: question.mistake for question in result.questions}

@@ -5,6 +5,21 @@ from dataclasses import KW_ONLY, dataclass, field
 
 from rlgrade.judge.student import Student
 
+Probe = Callable[[Student], object]
+# Old text, and the new text that takes its place.
+Edit = Mapping[str, str]
+
+WITHIN = 1e-6
+
+
+@dataclass(frozen=True)
+class Misconception:
+    """What a student is told. Any number of questions and assignments may share one."""
+
+    name: str
+    title: str
+    hint: str
+
 
 @dataclass(frozen=True)
 class Mistake:
@@ -15,7 +30,30 @@ class Mistake:
     question: str
     title: str
     hint: str
-    probe: Callable[[Student], object]
-    edit: Mapping[str, str]
-    restyled: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
-    within: float = 1e-6
+    edit: Edit
+    probe: Probe | None = None
+    restyled: Mapping[str, Edit] = field(default_factory=dict)
+    within: float = WITHIN
+
+
+def mistake(
+    question: str,
+    misconception: Misconception,
+    edit: Edit,
+    /,
+    *,
+    probe: Probe | None = None,
+    within: float = WITHIN,
+    **restyled: Edit,
+) -> Mistake:
+    """The misconception, as `edit` makes it in a question. Other keywords name alternatives."""
+    return Mistake(
+        misconception.name,
+        question=question,
+        title=misconception.title,
+        hint=misconception.hint,
+        edit=edit,
+        probe=probe,
+        restyled=restyled,
+        within=within,
+    )

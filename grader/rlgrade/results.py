@@ -82,11 +82,39 @@ class Diagnosis:
 
 
 @dataclass(frozen=True)
+class Where:
+    """A line of the student's own. In a notebook, `line` counts from the top of `cell`."""
+
+    file: str
+    line: int
+    source: str
+    cell: int | None = None
+
+
+@dataclass(frozen=True)
+class Example:
+    """A case that the student's code fails, made from a public seed. Values are Python text."""
+
+    # The title of the check that it comes from, and that check's message.
+    check: str
+    message: str
+    # The function that was called, and its arguments by name. Empty if no one call shows the bug.
+    function: str = ""
+    inputs: tuple[tuple[str, str], ...] = ()
+    given: str = ""
+    expected: str = ""
+
+
+@dataclass(frozen=True)
 class QuestionResult:
     name: str
     checks: tuple[CheckResult, ...]
     mistake: Diagnosis | None = None
     failed_helpers: tuple[str, ...] = ()
+    # Where a small edit makes every check pass, and for the instructor, that edit.
+    where: Where | None = None
+    edit: str = ""
+    example: Example | None = None
 
     @property
     def score(self) -> float:
@@ -137,7 +165,7 @@ def for_student(result: Result) -> Result:
     if result.status == Status.FAULT:
         return replace(result, detail="the grader failed, through no fault of yours")
     questions = (
-        replace(question, checks=tuple(replace(check, detail="") for check in question.checks))
+        replace(question, edit="", checks=tuple(replace(c, detail="") for c in question.checks))
         for question in result.questions
     )
     return replace(result, questions=tuple(questions))

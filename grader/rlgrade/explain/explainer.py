@@ -14,16 +14,12 @@ PLAIN_REASONS = {None, Reason.UNFINISHED, Reason.UNDEFINED, Reason.CRASH}
 class Explainer:
     def __init__(self, grader: Grader) -> None:
         self._grader = grader
-        self._finder = MistakeFinder(
-            grader.assignment,
-            grader.reference,
-            lambda files: grader.open({name: text.encode() for name, text in files.items()}),
-        )
+        self._finder = MistakeFinder(grader)
 
     def explain(self, job: Job, result: Result) -> Result:
         with self._grader.open(job.files) as runner:
             questions = [
-                replace(question, mistake=self._finder.diagnose(question.name, runner))
+                replace(question, mistake=self._finder.diagnose(question, runner, job.seed))
                 if needs_diagnosis(question)
                 else question
                 for question in result.questions

@@ -1,21 +1,25 @@
 """Names a student's mistake: the first known one that behaves as their code does."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
+from functools import cache
 from typing import Any
-
-import numpy as np
 
 from rlgrade.calls.runner import Runner
 from rlgrade.course import Assignment
 from rlgrade.course.modules import import_file
 from rlgrade.errors import Failure, UserError
 from rlgrade.explain.edits import apply_edit
+from rlgrade.explain.transcript import Call, Transcript, alike, record
+from rlgrade.grade.grader import Grader
+from rlgrade.judge.checks import Check
 from rlgrade.judge.student import Student
-from rlgrade.mistakes import Mistake
-from rlgrade.results import Diagnosis, Reason
+from rlgrade.mistakes import Mistake, Probe
+from rlgrade.results import Diagnosis, QuestionResult, Reason
 from rlgrade.sandbox.remote import RemoteRunner, RunnerFault
 
 MISTAKES = "mistakes.py"
+# The relative error that a right solution in float32 may have.
+SINGLE_PRECISION = 1e-5
 
 
 class Inconclusive:
@@ -35,74 +39,104 @@ def read_mistakes(assignment: Assignment) -> list[Mistake]:
 
 
 class MistakeFinder:
-    def __init__(
-        self,
-        assignment: Assignment,
-        reference: Runner,
-        open_runner: Callable[[Mapping[str, str]], RemoteRunner],
-    ) -> None:
-        self.mistakes = read_mistakes(assignment)
-        self._assignment = assignment
-        self._reference = reference
-        self._open_runner = open_runner
+    def __init__(self, grader: Grader) -> None:
+        self._grader = grader
+        self._assignment = grader.assignment
+        self._mistakes = read_mistakes(grader.assignment)
         self._symptoms: dict[int, Any] = {}
-        self._healthy: dict[object, Any] = {}
+        self._healthy: dict[Probe, Any] = {}
+        # By mistake, or None for the reference itself. They hold for one seed.
+        self._transcripts: dict[tuple[int | None, Check], Transcript] = {}
+        self._seed = ""
 
-    def diagnose(self, question: str, runner: Runner) -> Diagnosis | None:
-        mistakes = [mistake for mistake in self.mistakes if mistake.question == question]
-        seen: dict[object, Any] = {}
+    def diagnose(self, question: QuestionResult, runner: Runner, seed: str) -> Diagnosis | None:
+        if seed != self._seed:
+            self._seed = seed
+            self._transcripts.clear()
+        self._grader.use_seed(seed)
+        mistakes = [mistake for mistake in self._mistakes if mistake.question == question.name]
+        observe = cache(lambda probe: self._observe(probe, runner))
+        transcribe = cache(lambda check: record(self._grader.suite, check, runner))
         for mistake in mistakes:
-            if mistake.probe not in seen:
-                seen[mistake.probe] = self._observe(mistake, runner)
-            observed = seen[mistake.probe]
-            if isinstance(observed, Inconclusive):
+            if mistake.probe is None:
+                matches = self._fails_alike(question, transcribe, mistake)
+            elif isinstance(observed := observe(mistake.probe), Inconclusive):
                 if observed.timed_out:
                     break
                 continue
             # A probe that gives a mistake's name needs nothing to be compared with.
-            names = [each.name for each in mistakes if each.probe == mistake.probe]
-            if isinstance(observed, str) and observed in names:
+            elif isinstance(observed, str) and any(
+                (each.probe, each.name) == (mistake.probe, observed) for each in mistakes
+            ):
                 matches = observed == mistake.name
             else:
-                matches = self._shows(observed, mistake)
+                matches = self._shows(observed, mistake.probe, mistake)
             if matches:
                 return Diagnosis(mistake.name, mistake.title, mistake.hint)
         return None
 
-    def _shows(self, observed: Any, mistake: Mistake) -> bool:
+    def _fails_alike(
+        self, question: QuestionResult, transcribe: Callable[[Check], Transcript], mistake: Mistake
+    ) -> bool:
+        """Whether the edited reference fails the same checks, with the same wrong replies."""
+        if any(check.reason == Reason.TIME for check in question.checks):
+            return False
+        failed = {check.id for check in question.checks if not check.passed}
+        checks = [check for check in self._grader.suite.checks if check.question == question.name]
+        with self._open(mistake) as edited:
+            for check in sorted(checks, key=lambda check: check.id not in failed):
+                wrong = self._transcript(id(mistake), check, edited)
+                if (wrong.error is not None) != (check.id in failed):
+                    return False
+                if check.id in failed:
+                    right = self._transcript(None, check, self._grader.reference)
+                    if not _same_replies(transcribe(check), wrong, right, mistake.within):
+                        return False
+        return True
+
+    def _transcript(self, key: int | None, check: Check, runner: Runner) -> Transcript:
+        if (key, check) not in self._transcripts:
+            self._transcripts[key, check] = record(self._grader.suite, check, runner)
+        return self._transcripts[key, check]
+
+    def _shows(self, observed: Any, probe: Probe, mistake: Mistake) -> bool:
         """Whether the probe gives this on the reference with the mistake, and not without it."""
-        if mistake.probe not in self._healthy:
-            self._healthy[mistake.probe] = self._observe(mistake, self._reference)
-        if alike(observed, self._healthy[mistake.probe], mistake.within):
+        if probe not in self._healthy:
+            self._healthy[probe] = self._observe(probe, self._grader.reference)
+        if alike(observed, self._healthy[probe], mistake.within):
             return False
         if id(mistake) not in self._symptoms:
-            where = f"the mistake {mistake.name}"
-            files = apply_edit(self._assignment.reference, mistake.edit, mistake.question, where)
-            with self._open_runner(files) as runner:
-                self._symptoms[id(mistake)] = self._observe(mistake, runner)
+            with self._open(mistake) as runner:
+                self._symptoms[id(mistake)] = self._observe(probe, runner)
         return alike(observed, self._symptoms[id(mistake)], mistake.within)
 
-    def _observe(self, mistake: Mistake, runner: Runner) -> Any:
+    def _open(self, mistake: Mistake) -> RemoteRunner:
+        where = f"the mistake {mistake.name}"
+        files = apply_edit(self._assignment.reference, mistake.edit, mistake.question, where)
+        return self._grader.open({name: text.encode() for name, text in files.items()})
+
+    def _observe(self, probe: Probe, runner: Runner) -> Any:
         seconds = self._assignment.settings.seconds / 2
         with Student(runner, seconds, 0, self._assignment.questions) as code:
             try:
-                return mistake.probe(code)
+                return probe(code)
             except RunnerFault:
                 raise
             except Exception as error:
                 return Inconclusive(isinstance(error, Failure) and error.reason == Reason.TIME)
 
 
-def alike(a: Any, b: Any, within: float) -> bool:
-    """Whether two observations agree: numbers within `within`, whatever holds them."""
-    sequences = (list, tuple, np.ndarray)
-    if all(isinstance(x, np.ndarray) and x.dtype.kind in "biuf" for x in (a, b)):
-        return a.shape == b.shape and np.allclose(a, b, rtol=0, atol=within, equal_nan=True)
-    a, b = (x.tolist() if isinstance(x, np.ndarray | np.generic) else x for x in (a, b))
-    if isinstance(a, sequences) and isinstance(b, sequences):
-        return len(a) == len(b) and all(alike(x, y, within) for x, y in zip(a, b, strict=True))
-    if isinstance(a, dict) and isinstance(b, dict):
-        return a.keys() == b.keys() and all(alike(a[key], b[key], within) for key in a)
-    if all(isinstance(x, float) or (isinstance(x, int) and abs(x) < 2**63) for x in (a, b)):
-        return bool(np.isclose(float(a), float(b), rtol=0, atol=within, equal_nan=True))
-    return type(a) is type(b) and not isinstance(a, Inconclusive) and bool(a == b)
+def _same_replies(given: Transcript, wrong: Transcript, right: Transcript, within: float) -> bool:
+    """Whether `given` stops where `wrong` does, and is like it wherever that is unlike `right`."""
+    if len(given.calls) != len(wrong.calls):
+        return False
+
+    def same(a: Call, b: Call) -> bool:
+        return a.reply == b.reply or alike(a.outcome, b.outcome, within, SINGLE_PRECISION)
+
+    telling = [
+        (mine, theirs)
+        for index, (mine, theirs) in enumerate(zip(given.calls, wrong.calls, strict=True))
+        if index >= len(right.calls) or not same(theirs, right.calls[index])
+    ]
+    return bool(telling) and all(same(mine, theirs) for mine, theirs in telling)

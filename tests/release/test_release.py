@@ -145,6 +145,7 @@ def test_only_what_is_named_or_linked_goes_in(assignment):
     assert {name for name in files if not name.startswith("kit/")} == {
         *("START.md", "README.md", "assignment.toml", "requirements.txt", STUB, NOTEBOOK),
         *("test_public.py", "experiment.py", "figures.py", "map.png", "docs/images/walk.png"),
+        "answers.md",
     }
     assert files["README.md"].decode().endswith(links.replace("../../", ""))
     assert b"data:image/png;base64," + base64.b64encode(b"picture") in files[NOTEBOOK]

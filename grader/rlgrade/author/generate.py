@@ -6,17 +6,12 @@ from pathlib import Path
 
 import numpy as np
 
-from rlgrade.author.notebook import (
-    NO_ANSWER,
-    WRITTEN,
-    notebook_bytes,
-    notebook_cells,
-    notebook_name,
-)
+from rlgrade.author.notebook import notebook_bytes, notebook_cells, notebook_name
 from rlgrade.author.samples import stubs
 from rlgrade.course import Assignment, read_text
 from rlgrade.course.modules import forgetting, import_file
 from rlgrade.errors import Ungradable, UserError
+from rlgrade.intake.answers import NO_ANSWER, WRITTEN
 from rlgrade.judge.plugin import PUBLIC_CASES
 from rlgrade.load.notebooks import read_cells, read_script
 from rlgrade.load.split import source_lines, split

@@ -1,7 +1,5 @@
 """Makes an assignment's notebook from its handout and its stubs."""
 
-import base64
-import mimetypes
 import re
 from collections import defaultdict
 from collections.abc import Mapping
@@ -16,11 +14,10 @@ from rlgrade.author.archive import renderer
 from rlgrade.author.handout import HEADING, place_in_release, relinked, sections
 from rlgrade.course import Assignment
 from rlgrade.course.stub_parts import parts
+from rlgrade.intake.answers import NO_ANSWER, WRITTEN, picture_address
 
-# nbgrader's own words, so that its release and ours agree on what no answer looks like.
-NO_ANSWER = "YOUR ANSWER HERE"
 # What the ids of nbgrader's cells start with.
-ANSWER, CHECK, WRITTEN = "answer-", "check-", "written-"
+ANSWER, CHECK = "answer-", "check-"
 METADATA = {
     "kernelspec": {"display_name": "Python 3", "language": "python", "name": "python3"},
     "language_info": {"name": "python"},
@@ -134,7 +131,5 @@ def _answer_cell(name: str, source: str) -> NotebookNode:
 
 def _address(assignment: Assignment, path: Path) -> str:
     """Pictures travel inside the notebook, which a hosted service shows without its folder."""
-    kind = mimetypes.guess_type(path)[0] or ""
-    if kind.startswith("image/"):
-        return f"data:{kind};base64,{base64.b64encode(path.read_bytes()).decode()}"
-    return quote(place_in_release(assignment, path))
+    picture = picture_address(path.name, path.read_bytes())
+    return picture or quote(place_in_release(assignment, path))

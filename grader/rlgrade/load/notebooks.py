@@ -24,6 +24,7 @@ class Cell(msgspec.Struct):
     id: Any = None
     metadata: Any = None
     outputs: Any = None
+    attachments: Any = None
 
     @property
     def text(self) -> str:

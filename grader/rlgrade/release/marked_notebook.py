@@ -11,9 +11,10 @@ import msgspec
 import nbformat
 from nbformat import NotebookNode
 
-from rlgrade.author.notebook import ANSWER, CHECK, WRITTEN, new_cell, notebook_name
+from rlgrade.author.notebook import ANSWER, CHECK, new_cell, notebook_name
 from rlgrade.course import Assignment
 from rlgrade.errors import Ungradable
+from rlgrade.intake.answers import WRITTEN
 from rlgrade.load.notebooks import Cell, is_notebook, read_cells
 from rlgrade.load.split import source_lines
 from rlgrade.release.cell import cell_feedback

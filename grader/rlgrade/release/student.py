@@ -11,6 +11,7 @@ from rlgrade.author.handout import HANDOUT, place_in_release, relinked
 from rlgrade.course import SETTINGS, Assignment
 from rlgrade.course.experiment import EXPERIMENT
 from rlgrade.errors import UserError
+from rlgrade.intake.answers import ANSWERS, blank_answers
 from rlgrade.judge.checks import PUBLIC_CHECKS
 from rlgrade.release.forms import render
 from rlgrade.release.wheels import kit_wheel
@@ -37,7 +38,9 @@ def student_files(assignment: Assignment) -> dict[str, bytes]:
     stubs = " and ".join(f"`{name}`" for name in assignment.settings.files)
     start = render("START.md", assignment=assignment, files=stubs)
     lab = _lab_runtime() if assignment.lab else {}
-    return {"START.md": start.encode()} | support_files(assignment) | lab
+    # Not among the support files, which nbgrader would put over a student's own.
+    answers = {ANSWERS: blank_answers(assignment).encode()} if assignment.settings.written else {}
+    return {"START.md": start.encode()} | answers | support_files(assignment) | lab
 
 
 def _add_imported(files: dict[str, bytes], folder: Path) -> None:

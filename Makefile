@@ -42,9 +42,10 @@ lint: $(DEVELOPING)
 	$(BIN)/ruff format --check
 	$(BIN)/lint-imports --no-cache --no-logo
 	$(BIN)/mypy
-	@set -e; for name in $(notdir $(wildcard solutions/*)); do \
+	MYPYPATH=solutions $(BIN)/mypy -p _shared
+	@set -e; for name in $(notdir $(wildcard assignments/*)); do \
 	    echo "mypy $$name"; \
-	    MYPYPATH=solutions/$$name:assignments/$$name $(BIN)/mypy --no-error-summary \
+	    MYPYPATH=solutions/$$name:assignments/$$name:solutions $(BIN)/mypy --no-error-summary \
 	        $$(ls solutions/$$name/*.py assignments/$$name/experiment.py | grep -v /test_); \
 	done
 

@@ -10,6 +10,7 @@ import pytest
 
 from rlgrade.calls.runner import Runner
 from rlgrade.course import Assignment
+from rlgrade.course.modules import search_path
 from rlgrade.errors import UserError
 from rlgrade.judge.checks import CHECK, SETUP, Check, Setup, describe_check
 
@@ -142,7 +143,7 @@ def with_checks(assignment: Assignment, files: Sequence[Path], use: Callable[[Su
         patch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
         patch.delenv("PYTEST_ADDOPTS", raising=False)
         patch.delenv("PYTEST_PLUGINS", raising=False)
-        for folder in folders:
+        for folder in search_path(*folders):
             patch.syspath_prepend(folder)
         pytest.main([*options, *map(str, files)], plugins=[driver])
     if driver.outcome is None:

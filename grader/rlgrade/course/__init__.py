@@ -16,6 +16,8 @@ import msgspec
 from rlgrade.errors import UserError
 
 SETTINGS = "assignment.toml"
+# The package under solutions/ that every assignment's secret files may import.
+SHARED = "_shared"
 BUNDLED_COURSE = Path(sysconfig.get_path("data"), "share", "rlgrade", "course")
 
 Positive = Annotated[float, msgspec.Meta(gt=0)]
@@ -99,6 +101,12 @@ class Assignment:
         if not folder.is_dir():
             raise UserError(f"this needs the solutions of {self.name}, and {folder} is missing")
         return folder
+
+    @property
+    def secret_folders(self) -> list[Path]:
+        """All the secret code that judges it: its own folder, and the shared one if that exists."""
+        shared = self.secret.parent / SHARED
+        return [self.secret, shared] if shared.is_dir() else [self.secret]
 
     @cached_property
     def order(self) -> tuple[str, ...]:

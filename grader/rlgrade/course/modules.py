@@ -8,7 +8,13 @@ from collections.abc import Iterator
 from pathlib import Path
 from types import ModuleType
 
+from rlgrade.course import SHARED
 from rlgrade.errors import UserError
+
+
+def search_path(*folders: Path) -> list[Path]:
+    """Where files in these folders import from: the folders, and wherever `_shared` lies."""
+    return [*folders, *(each.parent for each in folders if (each.parent / SHARED).is_dir())]
 
 
 def import_file(path: Path, *folders: Path) -> ModuleType:
@@ -16,7 +22,7 @@ def import_file(path: Path, *folders: Path) -> ModuleType:
     spec = importlib.util.spec_from_file_location(path.stem, path)
     if not path.is_file() or spec is None or spec.loader is None:
         raise UserError(f"{path} is missing")
-    sys.path[:0] = [str(folder) for folder in (path.parent, *folders)]
+    sys.path[:0] = [str(folder) for folder in search_path(path.parent, *folders)]
     module = sys.modules[path.stem] = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(module)
     return module
@@ -30,7 +36,7 @@ def forgetting(*folders: Path) -> Iterator[None]:
         yield
     finally:
         sys.path[:] = path
-        for module in modules_from(*folders):
+        for module in modules_from(*folders, *(each.parent / SHARED for each in folders)):
             del sys.modules[module.__name__]
 
 

@@ -30,7 +30,7 @@ class Grader:
         self.assignment = assignment
         self.suite = suite
         self._launcher = launcher
-        constants = assignment.wanted(assignment.public, assignment.secret).difference(
+        constants = assignment.wanted(assignment.public, *assignment.secret_folders).difference(
             *assignment.definitions.values()
         )
         wanted = {file: [*names, *constants] for file, names in assignment.definitions.items()}
@@ -40,7 +40,7 @@ class Grader:
         )
         self._seed: str | None = None
         self._on_reference: dict[Check, BaseException | None] = {}
-        ship_by_value(assignment.secret, assignment.public / PUBLIC_CHECKS)
+        ship_by_value(*assignment.secret_folders, assignment.public / PUBLIC_CHECKS)
 
     def use_seed(self, seed: str) -> None:
         if seed != self._seed:

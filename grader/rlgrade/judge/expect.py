@@ -10,15 +10,29 @@ from rlgrade.errors import Failure
 from rlgrade.results import Comparison, Reason
 
 MAX_PICTURED = 100
+# Single precision keeps 7 digits, and a short computation may lose three of them.
+ROUNDING = 1e-4
 
 Shape = Sequence[int | None]
 Array = TypeVar("Array", bound=NDArray[Any])
 
 
-def expect(condition: object, message: str) -> None:
+def expect_that(condition: object, message: str) -> None:
     __tracebackhide__ = True
     if not condition:
         raise Failure(message)
+
+
+# Its name in this module. In `rlgrade.judge` that name is the module's own.
+expect = expect_that
+
+
+def rounding(size: ArrayLike) -> NDArray[np.float64]:
+    """How far right code, in single precision, may be from numbers of this size.
+
+    It is relative to the size, and absolute where that is smaller than 1.
+    """
+    return ROUNDING * np.maximum(np.abs(np.asarray(size, dtype=float)), 1)
 
 
 def frozen(array: Array) -> Array:

@@ -1,15 +1,16 @@
 """Judge code that draws random numbers, however it draws them. docs/replay.md has the proof."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
-from gymnasium.error import ResetNeeded
 from numpy.typing import ArrayLike, NDArray
 
 from rlgrade.errors import Failure
-from rlgrade_envs.recording import Recorder
+
+if TYPE_CHECKING:
+    from rlgrade_envs.recording import Recorder
 
 Floats = NDArray[np.float64]
 Mask = NDArray[np.bool_]
@@ -36,11 +37,14 @@ class Transition:
     first: bool
 
 
-def confirm(record: object, env: Recorder) -> list[Transition]:
+def confirm(record: object, env: "Recorder") -> list[Transition]:
     """Play a student's record on `env`, the unused original of the recorder that they were given.
 
     Fails unless it gives the very same record. All but the actions then comes from `env`.
     """
+    # Imported here because Gymnasium is slow to import, and most checks do without it.
+    from gymnasium.error import ResetNeeded
+
     own = env.record()
     if len(own["resets"]):
         raise ValueError("this recorder has been used: make a new one for each run")
@@ -181,6 +185,20 @@ def expect_actions(
                     f"the rule averages {word} {bound[:seen].sum():,.1f}, "
                     "and chance cannot explain the gap"
                 )
+
+
+def expect_fresh(draw: Callable[[], ArrayLike], what: str = "draws", calls: int = 4) -> None:
+    """Fail if every call of `draw` gives the same, as it does when code reseeds at each call.
+
+    Right code may use any generator. If two of its results agree with a chance of at most p, it
+    fails with a chance of at most p ** (calls - 1), so let `draw` return many random numbers.
+    """
+    first = draw()
+    if all(np.array_equal(first, draw()) for _ in range(calls - 1)):
+        raise Failure(
+            f"{calls} calls gave the very same {what}. Each needs new random numbers: "
+            "is a generator made or seeded again at every call?"
+        )
 
 
 def _by_action(array: ArrayLike, shape: tuple[int, ...]) -> Floats:

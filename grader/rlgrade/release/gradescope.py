@@ -30,15 +30,17 @@ def autograder_files(assignment: Assignment, seed: str, hidden: str) -> dict[str
     wheel, data = grader_wheel()
     pins = [f"{name}=={metadata.version(name)}\n" for name in PINNED if name in requirements()]
     python = f"{sys.version_info.major}.{sys.version_info.minor}"
-    return {
+    files = {
         "setup.sh": render("setup.sh", wheel=wheel, python=python).encode(),
         "run_autograder": render("run_autograder", name=assignment.name, hidden=hidden).encode(),
         "constraints.txt": "".join(pins).encode(),
         wheel: data,
         seed_path(Course(Path("course"))).as_posix(): f"{seed}\n".encode(),
         **under(f"course/assignments/{assignment.name}", read_folder(assignment.public)),
-        **under(f"course/solutions/{assignment.name}", read_folder(assignment.secret)),
     }
+    for folder in assignment.secret_folders:
+        files |= under(f"course/solutions/{folder.name}", read_folder(folder))
+    return files
 
 
 def results_json(result: Result, hidden: str) -> dict[str, Any]:

@@ -29,7 +29,8 @@ class WorkerPool(distributed.WorkerPlugin):
 
     def __init__(self, assignment: Assignment, sandbox: Sandbox) -> None:
         root = assignment.course.root
-        paths = [*assignment.public.rglob("*"), *assignment.secret.rglob("*")]
+        folders = [assignment.public, *assignment.secret_folders]
+        paths = [path for folder in folders for path in folder.rglob("*")]
         self._files = {
             path.relative_to(root).as_posix(): path.read_bytes()
             for path in paths

@@ -17,17 +17,12 @@ class Explainer:
         self._finder = MistakeFinder(grader)
 
     def explain(self, job: Job, result: Result) -> Result:
-        with self._grader.open(job.files) as runner:
-            questions = [
-                replace(question, mistake=self._finder.diagnose(question, runner, job.seed))
-                if needs_diagnosis(question)
-                else question
-                for question in result.questions
-            ]
+        questions = (self._explain(job, question) for question in result.questions)
         return replace(result, questions=tuple(questions))
 
-
-def needs_diagnosis(question: QuestionResult) -> bool:
-    """Not after a retry, where the name could be that of the helper's bug."""
-    reasons = {check.reason for check in question.checks}
-    return not question.failed_helpers and not reasons <= PLAIN_REASONS
+    def _explain(self, job: Job, question: QuestionResult) -> QuestionResult:
+        if {check.reason for check in question.checks} <= PLAIN_REASONS:
+            return question
+        # With right helpers, so that their bugs neither hide this one nor pass for it.
+        with self._grader.open_helped(job.files, set(question.failed_helpers)) as runner:
+            return replace(question, mistake=self._finder.diagnose(question, runner, job.seed))

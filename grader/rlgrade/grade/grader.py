@@ -159,6 +159,10 @@ class Grader:
                 lent[file] = f"from rlgrade.calls.host import returning_lists\n{text}"
         return dataclasses.replace(self._plan, borrowed=frozenset(helpers), lent=lent)
 
+    def open_helped(self, files: Mapping[str, bytes], helpers: set[str]) -> RemoteRunner:
+        """Return a runner for these files, with the reference in place of `helpers`, if any."""
+        return self.open(files, self._borrowing(helpers, lists=False) if helpers else None)
+
     def open(self, files: Mapping[str, bytes], plan: Plan | None = None) -> RemoteRunner:
         """Return a confined runner for these files."""
         plan = plan or self._plan

@@ -90,6 +90,11 @@ class Where:
     source: str
     cell: int | None = None
 
+    @property
+    def place(self) -> str:
+        cell = "" if self.cell is None else f", cell {self.cell}"
+        return f"{self.file}{cell}, line {self.line}"
+
 
 @dataclass(frozen=True)
 class Example:

@@ -8,10 +8,9 @@ from functools import cache, cached_property
 from pathlib import PurePosixPath
 
 from rlgrade.course import Assignment
-from rlgrade.course.stub_parts import parts
 from rlgrade.course.stubs import make_stub
 from rlgrade.errors import Ungradable
-from rlgrade.load.notebooks import MAX_CODE_BYTES, finished, is_notebook, read_script
+from rlgrade.load.notebooks import MAX_CODE_BYTES, as_stub, finished, is_notebook
 from rlgrade.load.split import source_lines, split
 from rlgrade.load.work import has_work
 from rlgrade.results import Status
@@ -69,12 +68,11 @@ class _Notebooks:
         for name in (name for name in self.seen if files[name].strip()):
             path = PurePosixPath(name)
             try:
-                script = read_script(path.name, files[name], assignment.settings.files)
+                script = as_stub(path.name, files[name], assignment.reference, assignment.questions)
             except Ungradable as error:
                 self.trouble = error
                 continue
-            # A kernel remembers the imports of a cell that has been deleted, and so do we.
-            self.sources.append(Source(path, (_given_code(assignment) + script.code).encode()))
+            self.sources.append(Source(path, script.code.encode()))
             for file, data in script.files.items():
                 if re.fullmatch(r"\w[\w.-]*", file):
                     self.written[str(path.with_name(file))] = data
@@ -119,16 +117,6 @@ def choose_files(files: Mapping[str, bytes], assignment: Assignment) -> dict[str
 @cache
 def _blank(stub: str, reference: str) -> Source:
     return Source(PurePosixPath(stub), make_stub(reference, stub).encode())
-
-
-def _given_code(assignment: Assignment) -> str:
-    """All of the stubs but their TODOs."""
-    return "".join(
-        source
-        for stub, reference in assignment.reference.items()
-        for name, source in parts(reference, assignment.questions, assignment.settings.files)
-        if not name
-    )
 
 
 def _nothing_in(names: str) -> str:

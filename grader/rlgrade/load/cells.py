@@ -3,6 +3,7 @@
 import ast
 import re
 import textwrap
+from collections.abc import Collection
 
 from rlgrade.load.split import split
 
@@ -11,6 +12,7 @@ DEFINES = re.compile(r"^(?:def|class)\s+(\w+)", re.MULTILINE)
 _PYTHON_MAGICS = {"time", "capture", "prun", "debug"}
 _CELL_MAGIC = re.compile(r"(?:\s*#.*\n)*\s*%%(\w+)(.*)\n?")
 _TIMED = re.compile(r"^([ \t]*)%time[ \t]+", re.MULTILINE)
+_RUN = re.compile(r"^%run[ \t]+(?:-i[ \t]+)?(?:\./)?([^\W\d]\w*)(?:\.py)?[ \t]*$", re.MULTILINE)
 _MAGIC = re.compile(
     r"""^([ \t]*)(?:
         (?:\w+[ \t]*=[ \t]*)?(?:!(?!=)|%+[A-Za-z])  # !pip, %matplotlib, files = !ls
@@ -19,7 +21,7 @@ _MAGIC = re.compile(
     )(?:.*\\\n)*.*""",
     re.MULTILINE | re.VERBOSE,
 )
-# The notebook's own calls, which would each earn the student a note that they were not run.
+# The notebook's own calls, which set up and check the work and are no part of it.
 _OURS = re.compile(
     r"workbook(\.check|\.run| = Workbook)\(|autograde\.score\(|from rlgrade\.(notebook|release) "
     r"|if not [\w.]+\(.(assignment\.toml|rlgrade).\)"
@@ -41,12 +43,16 @@ def written_file(text: str) -> tuple[str, str] | None:
     return None
 
 
-def python_of(text: str) -> str:
+def python_of(text: str, stubs: Collection[str] = ()) -> str:
+    """Return the cell's Python, each line in its place. Writing one of `stubs` counts as code."""
     if magic := _CELL_MAGIC.match(text):
-        return python_of(text[magic.end() :]) if magic[1] in _PYTHON_MAGICS else ""
+        file, _ = written_file(text) or ("", "")
+        is_python = magic[1] in _PYTHON_MAGICS or file in stubs
+        return _line_ends(magic[0]) + python_of(text[magic.end() :]) if is_python else ""
     nodes = parsed(text)
     if nodes is None:
-        text = _MAGIC.sub(r"\1pass", _TIMED.sub(r"\1", textwrap.dedent(text)))
+        text = _RUN.sub(r"from \1 import *", _TIMED.sub(r"\1", textwrap.dedent(text)))
+        text = _MAGIC.sub(lambda magic: f"{magic[1]}pass{_line_ends(magic[0])}", text)
         nodes = parsed(text)
     if nodes is None and DEFINES.search(text):
         # Its syntax error is the student's to hear of, but must not run on into other cells.
@@ -54,12 +60,18 @@ def python_of(text: str) -> str:
     lines = text.split("\n")
     if nodes is None:
         # Scratch work, or prose in a code cell: keep what is Python.
-        spans = {(node.lineno - 1, node.end_lineno) for node in split(lines)[0]}
-        return "\n".join(line for first, last in sorted(spans) for line in lines[first:last])
-    for node in reversed(nodes):
-        if _OURS.match(lines[node.lineno - 1]):
-            lines[node.lineno - 1 : node.end_lineno] = [""]
-    return "\n".join(lines)
+        kept = _indexes(split(lines)[0])
+        return "\n".join(line if index in kept else "" for index, line in enumerate(lines))
+    ours = _indexes([node for node in nodes if _OURS.match(lines[node.lineno - 1])])
+    return "\n".join("" if index in ours else line for index, line in enumerate(lines))
+
+
+def _indexes(nodes: list[ast.stmt]) -> set[int]:
+    return {index for node in nodes for index in range(node.lineno - 1, node.end_lineno or 0)}
+
+
+def _line_ends(text: str) -> str:
+    return "\n" * text.count("\n")
 
 
 def _with_strings_closed(text: str) -> str:

@@ -1,16 +1,19 @@
 """Reads a notebook's code as one file. No kernel is started, and no metadata is relied on."""
 
 import ast
+import contextlib
 import json
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import msgspec
 
-from rlgrade.errors import Ungradable
+from rlgrade.course.stub_parts import parts
+from rlgrade.errors import Ungradable, UserError
 from rlgrade.load.cells import DEFINES, parsed, python_of, written_file
 from rlgrade.load.needs import DEFINITIONS
+from rlgrade.load.places import join_cells
 from rlgrade.load.program import is_stub
 from rlgrade.load.split import source_lines
 from rlgrade.results import Status
@@ -61,27 +64,40 @@ def read_cells(name: str, data: bytes) -> list[Cell]:
         raise Ungradable(Status.UNREADABLE, f"{name} is not a notebook: {error}") from error
 
 
-def read_script(name: str, data: bytes, stubs: Collection[str]) -> Script:
+def as_stub(name: str, data: bytes, stubs: Mapping[str, str], questions: Collection[str]) -> Script:
+    """Return a notebook as the text of a stub. `stubs` holds each stub, or its reference, by name.
+
+    The stubs' given code comes first, since a kernel remembers the imports of a deleted cell.
+    """
+    given = ""
+    for text in stubs.values():
+        # A student's own stub may be in any state.
+        with contextlib.suppress(SyntaxError, ValueError, RecursionError, MemoryError, UserError):
+            given += "".join(code for part, code in parts(text, questions, stubs) if not part)
+    return read_script(name, data, stubs, given)
+
+
+def read_script(name: str, data: bytes, stubs: Collection[str], given: str = "") -> Script:
     """Return the code from top to bottom. A cell that writes one of `stubs` counts as code."""
-    cells = [(cell.cell_type == "code", cell.text) for cell in read_cells(name, data)]
-    cells = [(is_code, text) for is_code, text in cells if is_code or DEFINES.search(text)]
-    if sum(len(text) for _, text in cells) > MAX_CODE_BYTES:
+    every = enumerate(read_cells(name, data), start=1)
+    cells = [(number, cell.cell_type == "code", cell.text) for number, cell in every]
+    cells = [(n, is_code, text) for n, is_code, text in cells if is_code or DEFINES.search(text)]
+    if sum(len(text) for _, _, text in cells) > MAX_CODE_BYTES:
         raise Ungradable(Status.REFUSED, f"the code in {name} is over {MAX_CODE_BYTES >> 20} MB")
     files: dict[str, bytes] = {}
-    parts: dict[int, str] = {}
-    for index, (is_code, text) in enumerate(cells):
+    codes: dict[int, str] = {}
+    for number, is_code, text in cells:
         file, body = written_file(text) or (None, text)
         if is_code and file and file not in stubs:
             files[file] = body.encode()
         elif is_code:
-            parts[index] = python_of(body)
+            codes[number] = python_of(text, stubs)
     # A cell retyped as text still counts, unless it is an old version of what a code cell holds.
-    present = set().union(*map(_written_in, parts.values()))
-    for index, (is_code, text) in enumerate(cells):
+    present = set().union(*map(_written_in, codes.values()))
+    for number, is_code, text in cells:
         if not is_code and parsed(code := python_of(text)) and _written_in(code) - present:
-            parts[index] = code
-    # The `pass` keeps a cell that starts indented from joining the function above it.
-    return Script("\n\npass\n".join(parts[index] for index in sorted(parts)) + "\n", files)
+            codes[number] = code
+    return Script(join_cells(name, given, codes), files)
 
 
 def _written_in(code: str) -> set[str]:

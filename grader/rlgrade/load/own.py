@@ -6,9 +6,9 @@ from pathlib import Path
 
 import click
 
-from rlgrade.course import Assignment
+from rlgrade.course import Assignment, read_text
 from rlgrade.errors import Ungradable
-from rlgrade.load.notebooks import finished, read_script
+from rlgrade.load.notebooks import as_stub, finished
 from rlgrade.load.split import source_lines, split
 
 
@@ -20,14 +20,15 @@ def code_folder(assignment: Assignment) -> Path:
     if len(found) != 1:
         return assignment.public
     notebook, stubs = found[0], assignment.settings.files
+    paths = [path for stub in stubs if (path := assignment.public / stub).is_file()]
+    texts = dict.fromkeys(stubs, "") | {path.name: read_text(path) for path in paths}
     try:
-        script = read_script(notebook.name, notebook.read_bytes(), stubs)
+        script = as_stub(notebook.name, notebook.read_bytes(), texts, assignment.questions)
     except Ungradable as error:
         click.echo(f"Not using the notebook: {error}", err=True)
         return assignment.public
 
     in_notebook = finished(_statements(script.code.encode()), assignment.questions)
-    paths = [path for stub in stubs if (path := assignment.public / stub).is_file()]
     nodes = [node for path in paths for node in _statements(path.read_bytes())]
     in_stubs = finished(nodes, assignment.questions)
     names = " and ".join(stubs)
@@ -44,7 +45,7 @@ def code_folder(assignment: Assignment) -> Path:
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir(parents=True)
     for stub in stubs:
-        (folder / stub).write_text(script.code, encoding="utf-8")
+        (folder / stub).write_bytes(script.code.encode())
     return folder
 
 

@@ -33,6 +33,7 @@ class Reason(StrEnum):
     MEMORY = "ran out of memory"
     RESOURCES = "used too much disk or too many threads"
     CRASH = "ended or crashed the process"
+    BROKEN = "could not be run, through no fault of your code"
     NOT_RUN = "was not run, since this question had already run out of time"
 
 

@@ -73,6 +73,8 @@ class Timer:
 class LocalRunner:
     """A runner for a host in this process."""
 
+    scratch = None
+
     def __init__(self, host: Host, console: Console | None = None) -> None:
         self.notes: list[Note] = []
         self._host = host

@@ -1,5 +1,6 @@
 """What the checks need of whatever runs student code."""
 
+from pathlib import Path
 from typing import Protocol
 
 from rlgrade.results import Note
@@ -9,6 +10,10 @@ ONE_THREAD = dict.fromkeys(("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_
 
 class Runner(Protocol):
     notes: list[Note]
+
+    @property
+    def scratch(self) -> Path | None:
+        """The only folder that the code may write in, if it is confined to one."""
 
     def begin(self, seconds: float) -> None:
         """Start a check that may use this much CPU time."""

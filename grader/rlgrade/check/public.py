@@ -23,7 +23,7 @@ def check_locally(
         runner = make_runner(assignment)
         try:
             checks = [check for check in suite.checks if check.question in names]
-            results = dict(run_checks(suite, checks, runner))
+            results = dict(run_checks(suite, checks, runner, keep_going=True))
         finally:
             runner.close()
         failed = {check.question for check, result in results.items() if not result.passed}

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 import pytest
 
 from rlgrade.calls.runner import Runner
-from rlgrade.check.suite import Suite
+from rlgrade.check.suite import CannotRun, Suite
 from rlgrade.errors import CallFailed, Failure
 from rlgrade.judge.checks import Check
 from rlgrade.results import CheckResult, Reason
@@ -23,21 +23,38 @@ def run_checks(
     checks: Iterable[Check],
     runner: Runner,
     audit: Audit = lambda check, error: None,
+    keep_going: bool = False,
 ) -> Iterator[tuple[Check, CheckResult]]:
-    """Run the checks in order."""
+    """Run the checks in order, as one pytest run would.
+
+    A check that cannot be run raises CannotRun, or with `keep_going` gets a result that says so.
+    """
     started: set[str] = set()
     time_outs: Counter[str] = Counter()
+    failures = {}
+    suite.finish()
     for check in checks:
         # An endless loop would cost the whole limit on every check. A question is given up at
         # its second time-out, or at its first if that was its first check.
         if time_outs[check.question] >= 2:
-            error: BaseException | None = Failure(Reason.NOT_RUN, Reason.NOT_RUN)
-        elif (error := suite.run(check, runner)) is not None:
-            audit(check, error)
+            yield check, _result(check, Failure(Reason.NOT_RUN, Reason.NOT_RUN))
+            continue
+        try:
+            error = suite.run(check, runner)
+        except CannotRun as cause:
+            if not keep_going:
+                raise
+            error = Failure(f"This check {Reason.BROKEN}: {cause.why}", Reason.BROKEN)
+        if error is not None:
+            failures[check] = error
             if _reason(error) == Reason.TIME:
                 time_outs[check.question] += 1 if check.question in started else 2
         started.add(check.question)
         yield check, _result(check, error)
+    suite.finish()
+    # Only now, since an audit runs checks too, which would end the fixtures that these share.
+    for check, error in failures.items():
+        audit(check, error)
 
 
 def _result(check: Check, error: BaseException | None) -> CheckResult:

@@ -1,133 +1,172 @@
-"""Collects an assignment's checks once, and runs them for one student after another."""
+"""Runs an assignment's checks for one student after another, each as in a pytest run of its own."""
 
-import inspect
-import os
-from collections.abc import Callable, Sequence
+import contextlib
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import Any, TypeVar
 
 import pytest
 
 from rlgrade.calls.runner import Runner
+from rlgrade.check.session import Outcome, Session
 from rlgrade.course import Assignment
 from rlgrade.course.modules import search_path
 from rlgrade.errors import UserError
-from rlgrade.judge.checks import CHECK, SETUP, Check, Setup, describe_check
-
-PLUGIN = "rlgrade.judge.plugin"
+from rlgrade.judge.checks import Check, Setup, describe_check
+from rlgrade.load.program import describe
 
 T = TypeVar("T")
 
 
-class Suite:
-    """The collected checks, public ones first."""
+class CannotRun(UserError):
+    """A check broke, or was skipped, for a cause that does not lie in the student's code."""
 
-    def __init__(self, setup: Setup, session: pytest.Session) -> None:
-        items = [item for item in session.items if isinstance(item, pytest.Function)]
-        checks = [describe_check(item, setup.assignment) for item in items]
-        self.checks = sorted(checks, key=lambda check: check.hidden)
-        self._setup = setup
-        self._session = session
-        self._error: BaseException | None = None
-        self._completed = False
-        self._own_fixtures: set[str] = set()
-        self._arguments: dict[Check, dict[str, Any]] = {}
-        session.config.pluginmanager.register(self)
-        # Asserts are rewritten by now. Its diffs would appear only in the first student's messages.
-        session.config.pluginmanager.unregister(name="assertion")
+    def __init__(self, what: str, error: BaseException) -> None:
+        if isinstance(error, pytest.FixtureLookupError):
+            self.why = error.msg or f"there is no fixture called {error.argname}"
+        else:
+            self.why = describe(error)
+        super().__init__(f"{what} cannot be run: {self.why}")
+
+
+class Suite:
+    """The checks in `files`, public ones first.
+
+    Checks that are run on one runner, one after another, share their fixtures as in a pytest run.
+    Two things make that fast. The next run keeps the imported files and the session's fixtures,
+    unless they have changed. And a check for which pytest only finds arguments is called directly,
+    on those that it found.
+    """
+
+    def __init__(self, assignment: Assignment, files: Sequence[Path]) -> None:
+        self._setup = Setup(assignment)
+        self._files = files
+        self._runner: Runner | None = None
+        self._done: set[Check] = set()
+        self._open()
+        self.checks = sorted(self._items, key=lambda check: check.hidden)
 
     def run(self, check: Check, runner: Runner) -> BaseException | None:
-        """Return what the check raised, or None if it passed."""
-        self._setup.runner = runner
+        """Return what the check raised, or None if it passed. Raise CannotRun if it did neither."""
+        if runner is not self._runner or check in self._done:
+            self._start(runner)
+        self._done.add(check)
+        self._move_to(self._items[check])
+        self._setup.runner = watched = _Watched(runner)
         if check in self._arguments:
-            return self._call(check, self._arguments[check])
-        self._error, self._completed = None, False
-        self._own_fixtures.clear()
-        # With the session as the next item, only fixtures of that scope outlive the check.
-        check.item.ihook.pytest_runtest_protocol(item=check.item, nextitem=self._session)
-        if self._error is None and not self._completed:
-            return RuntimeError("the check did not run")
-        return self._error
+            outcome = self._call(check, self._arguments[check])
+        else:
+            outcome = self._session.run(self._items[check])
+            if watched.called and outcome.arguments and "student" in outcome.arguments:
+                self._arguments[check] = outcome.arguments
+        if outcome.error is not None and not watched.called and not self._may_be_earned(outcome):
+            raise CannotRun(f"the check {check.id}", outcome.error) from outcome.error
+        return outcome.error
+
+    def run_in_turn(self, check: Check, runner: Runner) -> BaseException | None:
+        """Run a check alone, and if it fails, again after the earlier ones, which it may need."""
+        self.finish()
+        with contextlib.suppress(CannotRun):
+            if self.run(check, runner) is None:
+                return None
+        self.finish()
+        for earlier in self.checks[: self.checks.index(check)]:
+            self.run(earlier, runner)
+        return self.run(check, runner)
+
+    def finish(self) -> None:
+        """End this run: tear down the fixtures of classes and modules."""
+        self._runner = None
+        self._move_to(None)
 
     def use_seed(self, seed: str) -> None:
         """Drop the cases of the last seed."""
+        self.finish()
         self._setup.seed = seed
-        self._arguments.clear()
-        item = self.checks[0].item
-        item.ihook.pytest_runtest_teardown(item=item, nextitem=None)
+        self._drop_fixtures()
 
-    def _call(self, check: Check, arguments: dict[str, Any]) -> BaseException | None:
-        """Run a check again on the arguments that pytest found. Finding them is the slow part."""
+    def close(self) -> None:
+        with _tearing_down():
+            self._session.close()
+
+    def _open(self) -> None:
+        self._session = Session(self._setup, self._files)
+        assignment = self._setup.assignment
+        self._items = {describe_check(item, assignment): item for item in self._session.items}
+        self._arguments: dict[Check, dict[str, Any]] = {}
+
+    def _start(self, runner: Runner) -> None:
+        self.finish()
+        if self._done and self._session.files_changed():
+            try:
+                self.close()
+            finally:
+                self._open()
+        elif self._session.fixtures_changed():
+            self._drop_fixtures()
+        self._runner = runner
+        self._done.clear()
+
+    def _drop_fixtures(self) -> None:
+        self._arguments.clear()
+        with _tearing_down():
+            self._session.drop_fixtures()
+
+    def _move_to(self, item: pytest.Function | None) -> None:
+        with _tearing_down():
+            self._session.move_to(item)
+
+    def _call(self, check: Check, arguments: dict[str, Any]) -> Outcome:
         try:
             with self._setup.student(check) as student:
                 fresh: dict[str, Any] = {"student": student}
                 if "rng" in arguments:
                     fresh["rng"] = self._setup.rng(check)
-                check.item.obj(**arguments | fresh)
-        except (Exception, pytest.fail.Exception, pytest.skip.Exception) as error:
-            return error
-        return None
+                self._items[check].obj(**arguments | fresh)
+        except (KeyboardInterrupt, pytest.exit.Exception):
+            raise
+        except BaseException as error:
+            return Outcome(error, arguments=arguments)
+        return Outcome()
 
-    def _remember(self, item: pytest.Function) -> None:
-        """Keep a check's arguments, unless it has fixtures that must be made anew each time."""
-        names = inspect.signature(item.obj).parameters
-        given = {name: value for name, value in item.funcargs.items() if name in names}
-        parameters = item.callspec.params if hasattr(item, "callspec") else {}
-        direct = {name for name, value in parameters.items() if item.funcargs[name] is value}
-        if "student" in given and "request" not in given and self._own_fixtures <= direct:
-            self._arguments[item.stash[CHECK]] = given
-
-    def pytest_fixture_setup(self, fixturedef: pytest.FixtureDef[Any]) -> None:
-        if fixturedef.scope != "session" and fixturedef.func.__module__ != PLUGIN:
-            self._own_fixtures.add(fixturedef.argname)
-
-    @pytest.hookimpl(tryfirst=True)
-    def pytest_runtest_makereport(
-        self, item: pytest.Function, call: pytest.CallInfo[None]
-    ) -> pytest.TestReport:
-        if call.excinfo:
-            self._error = self._error or call.excinfo.value
-        if call.when == "call":
-            self._completed = True
-            self._remember(item)
-        # pytest's own report formats a traceback, which takes longer than most checks.
-        outcome: Any = "failed" if call.excinfo else "passed"
-        when: Any = call.when
-        return pytest.TestReport(item.nodeid, item.location, {}, outcome, None, when)
+    def _may_be_earned(self, outcome: Outcome) -> bool:
+        """Whether a check that called no student code may have judged what earlier ones kept."""
+        if outcome.in_fixture or isinstance(outcome.error, pytest.skip.Exception):
+            return False
+        session = self._session
+        kept = outcome.arguments is None or session.files_changed() or session.fixtures_changed()
+        return kept and len(self._done) > 1
 
 
-class _Driver(Generic[T]):
-    """A pytest plugin that hands the collected checks to `use`, in place of running them once."""
-
-    def __init__(self, setup: Setup, use: Callable[[Suite], T]) -> None:
-        self.problems: list[str] = []
-        self.outcome: Callable[[], T] | None = None
-        self._setup = setup
-        self._use = use
-
-    def pytest_configure(self, config: pytest.Config) -> None:
-        config.stash[SETUP] = self._setup
-
-    def pytest_collectreport(self, report: pytest.CollectReport) -> None:
-        if not report.passed:
-            self.problems.append(report.longreprtext)
-
-    @pytest.hookimpl(tryfirst=True)
-    def pytest_runtestloop(self, session: pytest.Session) -> bool:
-        if session.items and not self.problems:
-            try:
-                value = self._use(Suite(self._setup, session))
-                self.outcome = lambda: value
-            except BaseException as error:
-                self.outcome = _raising(error)
-        return True
+@contextlib.contextmanager
+def _tearing_down() -> Iterator[None]:
+    try:
+        yield
+    except (Exception, pytest.fail.Exception) as error:
+        raise CannotRun("a fixture's teardown", error) from error
 
 
-def _raising(error: BaseException) -> Callable[[], Any]:
-    def outcome() -> None:
-        raise error
+class _Watched:
+    """A runner that knows whether the student's code has been called."""
 
-    return outcome
+    def __init__(self, runner: Runner) -> None:
+        self.called = False
+        self.notes = runner.notes
+        self._runner = runner
+
+    @property
+    def scratch(self) -> Path | None:
+        return self._runner.scratch
+
+    def begin(self, seconds: float) -> None:
+        self._runner.begin(seconds)
+
+    def exchange(self, request: bytes) -> bytes:
+        self.called = True
+        return self._runner.exchange(request)
+
+    def discard(self) -> None:
+        self._runner.discard()
 
 
 def with_checks(assignment: Assignment, files: Sequence[Path], use: Callable[[Suite], T]) -> T:
@@ -135,18 +174,8 @@ def with_checks(assignment: Assignment, files: Sequence[Path], use: Callable[[Su
     for file in files:
         if not file.is_file():
             raise UserError(f"{file} is missing")
-    folders = [file.parent for file in files]
-    driver = _Driver(Setup(assignment), use)
-    options = ["-c", str(Path(__file__).with_suffix(".ini"))]
-    options += ["--rootdir", os.path.commonpath(folders)]
     with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
-        patch.delenv("PYTEST_ADDOPTS", raising=False)
-        patch.delenv("PYTEST_PLUGINS", raising=False)
-        for folder in search_path(*folders):
+        for folder in search_path(*(file.parent for file in files)):
             patch.syspath_prepend(folder)
-        pytest.main([*options, *map(str, files)], plugins=[driver])
-    if driver.outcome is None:
-        cause = "\n".join(driver.problems) or "there are none"
-        raise UserError(f"the checks of {assignment.name} cannot be collected:\n{cause}")
-    return driver.outcome()
+        with contextlib.closing(Suite(assignment, files)) as suite:
+            return use(suite)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import msgspec
@@ -54,6 +55,10 @@ class _Recorder:
         self.calls: list[Call] = []
         self.notes = runner.notes
         self._runner = runner
+
+    @property
+    def scratch(self) -> Path | None:
+        return self._runner.scratch
 
     def begin(self, seconds: float) -> None:
         self._runner.begin(seconds)

@@ -138,7 +138,7 @@ class Grader:
         if isinstance(error, RunnerFault):
             raise error
         if check not in self._on_reference:
-            self._on_reference[check] = self.suite.run(check, self.reference)
+            self._on_reference[check] = self.suite.run_in_turn(check, self.reference)
         if (cause := self._on_reference[check]) is not None:
             raise BrokenCheck(
                 f"the reference fails the check {check.id}: {type(cause).__name__}: {cause}"

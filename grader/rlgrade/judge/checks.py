@@ -3,7 +3,7 @@
 import contextlib
 import inspect
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from types import CodeType
 
@@ -20,6 +20,7 @@ from rlgrade.judge.student import Student
 
 PUBLIC_CHECKS = "test_public.py"
 HIDDEN_CHECKS = "test_hidden.py"
+CONFTEST = "conftest.py"
 
 
 @dataclass(frozen=True)
@@ -30,7 +31,6 @@ class Check:
     points: float
     seconds: float
     hidden: bool
-    item: pytest.Function = field(compare=False, repr=False)
 
 
 @dataclass
@@ -83,7 +83,7 @@ def describe_check(item: pytest.Function, assignment: Assignment) -> Check:
     hidden = item.path.name == HIDDEN_CHECKS
     seconds = marker.kwargs.get("seconds", assignment.settings.seconds)
     check_id = f"{'hidden' if hidden else 'public'}:{name}"
-    item.stash[CHECK] = Check(check_id, title, question, marker.args[0], seconds, hidden, item)
+    item.stash[CHECK] = Check(check_id, title, question, marker.args[0], seconds, hidden)
     return item.stash[CHECK]
 
 

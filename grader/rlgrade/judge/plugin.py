@@ -103,7 +103,7 @@ def pytest_runtest_makereport(
 
 
 @pytest.hookimpl(optionalhook=True)
-def pytest_terminal_summary(terminalreporter: pytest.TerminalReporter) -> None:
+def pytest_terminal_summary(terminalreporter: "pytest.TerminalReporter") -> None:
     stash = terminalreporter.config.stash
     if outcomes := stash.get(_PASSED, None):
         runner = stash[SETUP].runner

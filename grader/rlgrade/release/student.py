@@ -12,7 +12,7 @@ from rlgrade.course import SETTINGS, Assignment
 from rlgrade.course.experiment import EXPERIMENT
 from rlgrade.errors import UserError
 from rlgrade.intake.answers import ANSWERS, blank_answers
-from rlgrade.judge.checks import PUBLIC_CHECKS
+from rlgrade.judge.checks import CONFTEST, PUBLIC_CHECKS
 from rlgrade.release.forms import render
 from rlgrade.release.wheels import kit_wheel
 
@@ -20,6 +20,8 @@ from rlgrade.release.wheels import kit_wheel
 def support_files(assignment: Assignment) -> dict[str, bytes]:
     """The handout, the stubs, the notebook, and all that they need to run."""
     names = {SETTINGS, PUBLIC_CHECKS, EXPERIMENT, *assignment.provided, *generated(assignment)}
+    if (assignment.public / CONFTEST).is_file():
+        names.add(CONFTEST)
     files = {name: (assignment.public / name).read_bytes() for name in sorted(names)}
     _add_imported(files, assignment.public)
 

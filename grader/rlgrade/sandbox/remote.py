@@ -5,6 +5,7 @@ import dataclasses
 import pickle
 import signal
 from collections.abc import Mapping
+from pathlib import Path
 
 import msgspec
 
@@ -33,6 +34,7 @@ class Child:
 
     def __init__(self, launcher: Launcher) -> None:
         self._process = launcher.start()
+        self.scratch = self._process.scratch
         self.watchdog = Watchdog(self._process.pid, self._process.scratch)
         self._exit_code: int | None = None
 
@@ -79,6 +81,10 @@ class RemoteRunner:
 
     def __exit__(self, *_: object) -> None:
         self.discard()
+
+    @property
+    def scratch(self) -> Path | None:
+        return self._child.scratch if self._child else None
 
     def begin(self, seconds: float) -> None:
         if self._unloadable is None and not (self._child and self._child.usable):

@@ -1,8 +1,10 @@
 """The `rlgrade` command."""
 
 import importlib
+import io
 import os
 import pkgutil
+import sys
 from typing import Any
 
 import click
@@ -14,6 +16,14 @@ from rlgrade.errors import UserError
 
 class Commands(click.Group):
     """The modules of `rlgrade.commands`. The students' kit leaves out the instructor's."""
+
+    def main(self, *args: Any, **kwargs: Any) -> Any:
+        for stream in (sys.stdout, sys.stderr):
+            if isinstance(stream, io.TextIOWrapper):
+                # On Windows a pipe has the system's code page, which lacks ✓ and γ.
+                chosen = stream.isatty() or "PYTHONIOENCODING" in os.environ
+                stream.reconfigure(encoding=None if chosen else "utf-8", errors="backslashreplace")
+        return super().main(*args, **kwargs)
 
     def list_commands(self, ctx: click.Context) -> list[str]:
         modules = pkgutil.iter_modules(commands.__path__)

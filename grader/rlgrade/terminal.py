@@ -44,6 +44,8 @@ def result_text(result: Result) -> str:
 def _question_lines(question: QuestionResult, details: bool) -> Iterator[str]:
     score = f"{question.score:g}/{question.max:g}"
     yield f"{mark(question.passed)} {click.style(question.name, bold=True)}   {score}"
+    if remark := helper_remark(question):
+        yield f"  {remark}"
     shown = set()
     for check in question.checks:
         if check.helped or not check.passed:
@@ -54,8 +56,6 @@ def _question_lines(question: QuestionResult, details: bool) -> Iterator[str]:
             yield textwrap.indent(printable(message), " " * 6)
     if question.mistake:
         yield f"  Likely mistake: {question.mistake.title}. {question.mistake.hint}"
-    if remark := helper_remark(question):
-        yield f"  {remark}"
 
 
 def _label(check: CheckResult) -> str:

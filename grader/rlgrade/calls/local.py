@@ -1,6 +1,7 @@
 """Runs one's own code in this process, where a debugger can reach it."""
 
 import _thread
+import signal
 import threading
 import time
 from collections.abc import Iterator
@@ -17,6 +18,8 @@ from rlgrade.results import Note, Reason
 
 PRINTS_PER_CHECK = 100
 TICK = 0.01
+# Only simulated. Not SIGINT, whose handler is the user's. Nothing sends SIGTERM on Windows.
+TIMER_SIGNAL = getattr(signal, "SIGVTALRM", signal.SIGTERM)
 
 
 def load_folder(assignment: Assignment, folder: Path, console: Console | None = None) -> Program:
@@ -37,11 +40,14 @@ def load_folder(assignment: Assignment, folder: Path, console: Console | None = 
     return program
 
 
+class OutOfTime(KeyboardInterrupt):
+    """Raised in code that has used its time. `except Exception` does not catch it."""
+
+
 class Timer:
     """Interrupts the main thread when it has used its CPU time. Waiting in pdb uses none."""
 
     def __init__(self) -> None:
-        self.expired = False
         self._deadline = float("inf")
         self._running = False
         self._closed = threading.Event()
@@ -49,11 +55,12 @@ class Timer:
 
     def allow(self, seconds: float) -> None:
         self._deadline = time.process_time() + seconds
-        self.expired = False
 
     @contextmanager
     def running(self) -> Iterator[None]:
-        self._running = True
+        if threading.current_thread() is threading.main_thread():
+            signal.signal(TIMER_SIGNAL, self._interrupt)
+            self._running = True
         try:
             yield
         finally:
@@ -62,12 +69,19 @@ class Timer:
     def close(self) -> None:
         self._closed.set()
 
+    def _expired(self) -> bool:
+        return self._running and time.process_time() > self._deadline
+
     def _watch(self) -> None:
         while not self._closed.wait(TICK):
             # Again and again, since a bare `except` swallows most interrupts.
-            if self._running and time.process_time() > self._deadline:
-                self.expired = True
-                _thread.interrupt_main()
+            if self._expired():
+                _thread.interrupt_main(TIMER_SIGNAL)
+
+    def _interrupt(self, *_: object) -> None:
+        # The code may have ended since the signal was sent.
+        if self._expired():
+            raise OutOfTime
 
 
 class LocalRunner:
@@ -103,9 +117,7 @@ class LocalRunner:
         try:
             with self._timer.running():
                 return self._host.answer(request)
-        except KeyboardInterrupt as interrupt:
-            if not self._timer.expired:
-                raise
+        except OutOfTime as interrupt:
             _, _, where = self._host.explain(interrupt).message.partition("\n")
             message = f"{out_of_time(self._seconds)}\n{where}".strip()
             raise CallFailed(message, Reason.TIME) from None

@@ -6,8 +6,8 @@ from rlgrade.calls.local import LocalRunner
 from rlgrade.check.scoring import run_checks
 from rlgrade.check.suite import Suite, with_checks
 from rlgrade.course import Assignment
-from rlgrade.judge.checks import PUBLIC_CHECKS, ship_by_value
-from rlgrade.results import QuestionResult, Result, Status
+from rlgrade.judge.checks import PUBLIC_CHECKS, Check, ship_by_value
+from rlgrade.results import CheckResult, QuestionResult, Result, Status
 
 
 def check_locally(
@@ -21,9 +21,21 @@ def check_locally(
     def use(suite: Suite) -> Result:
         ship_by_value(assignment.public / PUBLIC_CHECKS)
         runner = make_runner(assignment)
+
+        def run(questions: Collection[str]) -> dict[Check, CheckResult]:
+            checks = [check for check in suite.checks if check.question in questions]
+            return dict(run_checks(suite, checks, runner, keep_going=True))
+
         try:
-            checks = [check for check in suite.checks if check.question in names]
-            results = dict(run_checks(suite, checks, runner, keep_going=True))
+            results = run(names)
+            # The cause of a failure may lie in a helper that was not asked for.
+            suspects = {
+                helper
+                for check, result in results.items()
+                if not result.passed
+                for helper in assignment.helpers(check.question)
+            }
+            results |= run(suspects.difference(names))
         finally:
             runner.close()
         failed = {check.question for check, result in results.items() if not result.passed}

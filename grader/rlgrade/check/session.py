@@ -43,7 +43,8 @@ class Session:
         self._folders = {file.parent for file in files}
         self._problems: list[str] = []
         self._outcome = Outcome()
-        self._last: pytest.Function | None = None
+        # The item whose class and module may still have fixtures set up.
+        self.last_run: pytest.Function | None = None
         # The fixtures that pytest has to make again, or that replace one of ours.
         self._needs_pytest: set[str] = set()
         # The value of each of the session's fixtures, and its snapshot when it was made.
@@ -69,17 +70,15 @@ class Session:
         # pytest would keep the instance of a class, and the method bound to it, from the last run.
         for name in ("_instance", "_obj") if item.cls else ():
             vars(item).pop(name, None)
-        self._last = item
+        self.last_run = item
         item.ihook.pytest_runtest_protocol(item=item, nextitem=item.parent)
         return outcome
 
     def move_to(self, item: pytest.Function | None) -> None:
         """Tear down the fixtures that `item` does not share. Those of the session always stay."""
-        last, self._last = self._last, None
-        if last is not None:
-            following: Any = item or last.session
-            runner.pytest_runtest_teardown(last, following)
-            self._last = last if item else None
+        last: Any = self.last_run
+        self.last_run = last if item else None
+        runner.pytest_runtest_teardown(last, item or last.session)
 
     def drop_fixtures(self) -> None:
         """Tear down every fixture, those of the session too."""

@@ -113,8 +113,9 @@ class Suite:
             self._session.drop_fixtures()
 
     def _move_to(self, item: pytest.Function | None) -> None:
-        with _tearing_down():
-            self._session.move_to(item)
+        if self._session.last_run is not None:
+            with _tearing_down():
+                self._session.move_to(item)
 
     def _call(self, check: Check, arguments: dict[str, Any]) -> Outcome:
         try:

@@ -1,6 +1,7 @@
 """What makes a pytest item a check: its question, points, title and seeds."""
 
 import contextlib
+import functools
 import inspect
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -21,6 +22,9 @@ from rlgrade.judge.student import Student
 PUBLIC_CHECKS = "test_public.py"
 HIDDEN_CHECKS = "test_hidden.py"
 CONFTEST = "conftest.py"
+
+# Every student gets the same seeds.
+_derive = functools.lru_cache(maxsize=4096)(derive)
 
 
 @dataclass(frozen=True)
@@ -51,8 +55,8 @@ class Setup:
 
     def _seed(self, check: Check, purpose: str) -> int:
         if not check.hidden:
-            return derive(PUBLIC_SEED, f"{purpose}/{check.id}")
-        return derive(self.seed, f"{self.assignment.name}/{purpose}/{check.id}")
+            return _derive(PUBLIC_SEED, f"{purpose}/{check.id}")
+        return _derive(self.seed, f"{self.assignment.name}/{purpose}/{check.id}")
 
 
 SETUP = pytest.StashKey[Setup]()

@@ -2,10 +2,12 @@
 
 import csv
 import io
+import shutil
 import zipfile
 
 from rlgrade.course import Course
-from rlgrade.grading import grade_class
+from rlgrade.grading.run import grade_class
+from rlgrade.output.inputs import Options
 from rlgrade.results import CheckResult, QuestionResult, Reason, Result, Status
 from toy import make_course
 
@@ -50,6 +52,8 @@ class StandIn:
         self.asked = []
 
     def grade(self, job):
+        if job.scored:
+            return job.scored
         self.asked.append(job.student)
         code = job.files["toy.py"]
         if b"# fault" in code:
@@ -60,7 +64,8 @@ class StandIn:
             reason = None if passed else Reason.WRONG
             check = CheckResult(name, f"Checks {name}.", False, question.points, passed, reason)
             questions.append(QuestionResult(name, (check,)))
-        return Result(job.student, Status.OK, "", tuple(questions))
+        doubts = ("square ran out of time",) if b"# slow" in code else ()
+        return Result(job.student, Status.OK, "", tuple(questions), doubts=doubts)
 
     def each(self, work, items):
         return map(work, items)
@@ -76,17 +81,23 @@ class Classroom:
     def hand_in(self, files):
         write_tree(self.submissions, files)
 
-    def grade(self, submissions=None, again=False, forget=False, **texts):
-        """Grade, with the text or bytes of the instructor's files given by option."""
-        inputs = {o: f"{o}.toml" if o == "policy" else f"{o}.csv" for o in texts}
-        write_tree(self.root, {inputs[option]: text for option, text in texts.items()})
-        paths = {option: [self.root / name] for option, name in inputs.items()}
+    def grade(self, submissions=True, **given):
+        """Grade with these options, and the text or bytes of the instructor's files."""
+        texts = {o: given.pop(o) for o in ("roster", "policy", "marks", "extensions") if o in given}
+        names = {o: f"{o}.toml" if o == "policy" else f"{o}.csv" for o in texts}
+        names |= {o: f"{o}.xlsx" for o, data in texts.items() if data[:2] == b"PK"}
+        write_tree(self.root, {names[option]: text for option, text in texts.items()})
+        options = Options({option: [self.root / name] for option, name in names.items()}, **given)
         pool = StandIn(self.assignment)
         self.asked = pool.asked
-        where = submissions or self.submissions
-        return grade_class(
-            self.assignment, where, self.out, pool, paths, again=again, forget=forget
-        )
+        where = self.submissions if submissions is True else submissions
+        return grade_class(self.assignment, where, self.out, pool, options)
+
+    def grade_only(self, files, name="late", **given):
+        """Grade a download of its own, in a folder called `name`."""
+        shutil.rmtree(self.root / name, ignore_errors=True)
+        write_tree(self.root / name, files)
+        return self.grade(self.root / name, **given)
 
     def rows(self, name="grades.csv"):
         with (self.out / name).open(encoding="utf-8-sig", newline="") as file:

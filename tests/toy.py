@@ -5,6 +5,7 @@ import textwrap
 from rlgrade.author.generate import generate
 from rlgrade.course import Course
 from rlgrade.grade.job import Job
+from rlgrade.grading.submission import Grading
 
 SEED = "a seed for tests"
 HEADER = """
@@ -43,6 +44,12 @@ def make_course(root, reference, questions, public, hidden="", mistakes=None, se
 def job(text, file="toy.py", **others):
     files = {file: textwrap.dedent(text), **{f"{name}.py": code for name, code in others.items()}}
     return Job("student", {name: code.encode() for name, code in files.items()}, SEED)
+
+
+def graded(assignment, pool, files):
+    """The result of all that a student handed in, explained."""
+    grading = Grading(assignment, pool, SEED)
+    return grading.explain(grading.score("student", files), files)
 
 
 def scores(result):

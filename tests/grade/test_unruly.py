@@ -4,11 +4,10 @@ import re
 
 import pytest
 
-from rlgrade.grade.job import Job
-from rlgrade.intake.choose import choose_files
+from rlgrade.intake.candidates import Submission
 from rlgrade.results import Reason
 from rlgrade.terminal import result_text
-from toy import SEED, scores
+from toy import graded, scores
 
 FULL = {
     "bellman_backup": 10,
@@ -29,7 +28,7 @@ def grade(planning, planning_pool):
     def grade(data, **others):
         files = {"vi_and_pi.py": data, **{f"{name}.py": text for name, text in others.items()}}
         files = {name: x if isinstance(x, bytes) else x.encode() for name, x in files.items()}
-        return planning_pool.grade(Job("student", choose_files(files, planning), SEED))
+        return graded(planning, planning_pool, files)
 
     return grade
 
@@ -235,4 +234,4 @@ def test_the_second_try_keeps_nothing_but_the_verdict(grade, good):
 
 def test_a_file_named_like_a_library_does_not_shadow_it(planning, good):
     files = {"statistics.py": f"import statistics\n{good}".encode()}
-    assert list(choose_files(files, planning)) == ["vi_and_pi.py"]
+    assert list(Submission(files, planning).candidates()[0].files) == ["vi_and_pi.py"]

@@ -12,9 +12,6 @@ from hypothesis import strategies as st
 
 from rlgrade.author.generate import generated
 from rlgrade.course import Assignment, Course
-from rlgrade.errors import Ungradable
-from rlgrade.grade.job import Job
-from rlgrade.intake.choose import choose_files
 from rlgrade.load.cells import parsed, python_of
 from rlgrade.load.own import code_folder
 from rlgrade.results import Status
@@ -30,6 +27,7 @@ from small_course import (
     small_assignment,
     solution,
 )
+from toy import graded
 
 COURSE = Course(Path(__file__).parents[2])
 FIRST, SECOND = "answer-count_visits", "answer-Curiosity"
@@ -66,13 +64,13 @@ def encoded(files):
 @pytest.fixture(scope="module")
 def grade(assignment):
     with Pool(assignment, Sandbox("if possible"), 1) as pool:
-        yield lambda files: pool.grade(Job("s", choose_files(encoded(files), assignment), "seed"))
+        yield lambda files: graded(assignment, pool, encoded(files))
 
 
 def status_of(files, assignment):
-    with pytest.raises(Ungradable) as caught:
-        choose_files(encoded(files), assignment)
-    return caught.value.status, str(caught.value)
+    with Pool(assignment, Sandbox("if possible"), 1) as pool:
+        result = graded(assignment, pool, encoded(files))
+    return result.status, "; ".join([result.detail, *result.doubts])
 
 
 def strip_metadata(cells):
@@ -168,8 +166,7 @@ def test_fifty_megabytes_of_output(grade, right):
 def test_what_cannot_be_graded_says_why(assignment, right, blank):
     cut = json.dumps(right)[:-40]
     for files in ({NOTEBOOK: cut}, {NOTEBOOK: cut, STUB: blank[STUB]}):
-        status, detail = status_of(files, assignment)
-        assert status == Status.UNREADABLE and "curiosity.ipynb is not valid JSON" in detail
+        assert "curiosity.ipynb is not valid JSON" in status_of(files, assignment)[1]
     assert status_of({NOTEBOOK: "[1]"}, assignment)[0] == Status.UNREADABLE
     assert status_of({NOTEBOOK: ""}, assignment)[0] == Status.EMPTY
     assert status_of({NOTEBOOK: {"cells": [code_cell("x = 1")]}}, assignment)[0] == Status.MISSING
@@ -189,10 +186,10 @@ def test_of_both_forms_the_further_one_counts(assignment, grade, right, wrong, b
         (script, begun),
         (begun_script, right),
         (script, "{broken"),
+        (script, wrong),
     ]:
         assert grade({f"hw/{STUB}": stub, f"hw/{NOTEBOOK}": notebook}).total == 100
-    assert status_of({STUB: script, NOTEBOOK: wrong}, assignment)[0] == Status.AMBIGUOUS
-    assert status_of({"a.ipynb": right, "b.ipynb": wrong}, assignment)[0] == Status.AMBIGUOUS
+    assert grade({"a.ipynb": wrong, "b.ipynb": right}).graded == ("b.ipynb",)
 
 
 def test_local_commands_use_the_notebook_only_if_it_is_further(assignment, wrong, tmp_path, capsys):
@@ -229,10 +226,9 @@ def test_each_assignments_notebook(name):
     assert sum(points) == assignment.max + sum(assignment.settings.written.values())
     # The stubs come back untouched, in the whole folder.
     files = {stub: (assignment.public / stub).read_bytes() for stub in assignment.settings.files}
-    chosen = choose_files(encoded(files | {f"{name}.ipynb": stored}), assignment)
     with Pool(assignment, Sandbox("if possible"), 1) as pool:
-        result = pool.grade(Job("s", chosen, "seed"))
-    assert (result.total, result.notes) == (assignment.max, ())
+        result = graded(assignment, pool, encoded(files | {f"{name}.ipynb": stored}))
+    assert (result.total, result.notes, result.passed_over) == (assignment.max, (), ())
 
 
 def test_the_notebook_is_the_same_every_time(assignment, blank):

@@ -11,7 +11,7 @@ from classroom import RIGHT, Classroom, StandIn, make_assignment
 from rlgrade.output import pictures
 from rlgrade.output.closing import closing_text
 from rlgrade.output.feedback import feedback_page
-from rlgrade.output.results import decode_result, encode_result
+from rlgrade.output.results import Stored, decode_result, encode_result
 from rlgrade.results import (
     CheckResult,
     Comparison,
@@ -71,12 +71,13 @@ def test_students_text_stays_text(assignment):
     html = feedback_page(result, assignment)
     assert "script" not in Page(html).tags and '<script>alert("x")' in Page(html).text
     assert b"\x1b" not in html.encode()
-    assert decode_result(encode_result(result, "toy", "key"))[1].detail == HOSTILE
+    assert decode_result(encode_result(Stored("key", result), "toy")).result.detail == HOSTILE
 
 
 def test_a_result_file_gives_the_result_back():
     result = failing("ada", mistake=ADDS, message="you gave 6", comparison=VALUES)
-    assert decode_result(encode_result(result, "toy", "key")) == ("key", result)
+    stored = Stored("key", result, explained=True)
+    assert decode_result(encode_result(stored, "toy")) == stored
 
 
 def test_higher_values_are_drawn_higher():
@@ -119,14 +120,13 @@ def test_the_report_groups_the_class_and_links_to_each_page(tmp_path, assignment
 
     assert members(named=True) == [["=1+1", "al #1"]]
     assert members(named=False) == [["<img src=x>\x1b", "di"], ["ed"], ["flo"]]
-    assert [line.grade.student for line in outcome.concerns] == ["ed", "flo"]
     assert [each.count for each in outcome.digest.histogram(100)] == [0] * 6 + [6] + [0] * 4
 
     page = Page((room.out / "report.html").read_text())
     assert ADDS.title in page.text and "Doubles. (hidden)100%" in page.text
     assert "Squares.0%" in page.text and not page.tags & {"script", "img"}
     linked = {room.out / unquote(link) for link in page.links if not link.startswith("#")}
-    assert linked == set((room.out / "feedback").iterdir())
+    assert linked == {*room.out.glob("feedback/*"), *room.out.glob("work/*/*")}
     assert "'=1+1" in room.column()
     assert "<img src=x>\ufffd" in closing_text(outcome)
 

@@ -48,38 +48,55 @@ def test_only_what_changed_is_run_again(room):
     text = closing_text(room.grade())
     assert room.asked == ["bo", "di"]
     assert "bo: 60 → 100" in text and "New since the last run: di" in text
-    assert "not among these submissions: cy" in text
-    assert sorted(path.stem for path in room.out.glob("*/*")) == sorted(["al", "bo", "di"] * 2)
+    assert room.column() == {"al": "100", "bo": "100", "cy": "40", "di": "60"}
 
 
-@pytest.mark.parametrize("what", ["public", "hidden", "reference", "seed", "version"])
+@pytest.mark.parametrize("what", ["public", "hidden", "reference", "helper", "library", "version"])
 def test_a_change_to_the_grading_runs_everything_again(room, what, monkeypatch):
     source = room.root / "grader_source" / "__init__.py"
     source.parent.mkdir()
     source.touch()
     monkeypatch.syspath_prepend(room.root)
+    monkeypatch.setenv("PYTHONPATH", str(room.root / "libraries"))
     monkeypatch.setattr(fingerprint, "OUR_PACKAGES", ("grader_source",))
     room.grade()
     path = {
         "public": room.assignment.public / "test_public.py",
         "hidden": room.assignment.secret / "test_hidden.py",
         "reference": room.assignment.secret / "toy.py",
-        "seed": seed_path(Course(room.root / "course")),
+        "helper": room.root / "course/solutions/common/helper.py",
+        "library": room.root / "libraries/pandas-3.0.dist-info",
         "version": source,
     }[what]
-    path.write_text(path.read_text() + "# changed\n")
-    room.grade()
+    path.parent.mkdir(exist_ok=True)
+    with path.open("a") as file:
+        file.write("# changed\n")
+    room.grade(None)
     assert room.asked == ["al", "bo", "cy"]
+
+
+def test_another_seed_is_refused_until_it_is_asked_for(room):
+    room.grade()
+    before = (room.out / "results/al.json").read_bytes()
+    seed_path(Course(room.root / "course")).unlink()
+    with pytest.raises(UserError, match=r"another course seed.*Copy the file \.rlgrade/seed"):
+        room.grade()
+    assert (room.out / "results/al.json").read_bytes() == before
+    room.grade(new_seed=True)
+    assert room.asked == ["al", "bo", "cy"]
+    room.grade()
+    assert room.asked == []
 
 
 def test_a_damaged_or_newer_result_file_is_made_anew(room):
     room.grade()
-    al, bo = room.out / "results/al.json", room.out / "results/bo.json"
-    whole = al.read_bytes()
-    al.write_bytes(whole[:50])
-    bo.write_text(json.dumps(json.loads(bo.read_text()) | {"format": 2}))
+    whole = (room.out / "results/al.json").read_bytes()
+    for folder in (room.out / "results", room.out / "private"):
+        al, bo = folder / "al.json", folder / "bo.json"
+        al.write_bytes(whole[:50])
+        bo.write_text(json.dumps(json.loads(bo.read_text()) | {"format": 2}))
     room.grade()
-    assert (room.asked, al.read_bytes()) == (["al", "bo"], whole)
+    assert (room.asked, (room.out / "results/al.json").read_bytes()) == (["al", "bo"], whole)
 
 
 def test_a_fault_is_no_zero_is_not_kept_and_is_told_to_the_instructor_alone(room):
@@ -90,7 +107,8 @@ def test_a_fault_is_no_zero_is_not_kept_and_is_told_to_the_instructor_alone(room
     assert (room.column()["di"], room.column("status")["di"]) == ("", "grader fault")
     assert "1234.5" in closing_text(outcome)
     files = [path for path in room.out.rglob("*") if path.is_file()]
-    assert [path.name for path in files if b"1234.5" in path.read_bytes()] == ["report.html"]
+    told = {str(path.relative_to(room.out)) for path in files if b"1234.5" in path.read_bytes()}
+    assert told == {"report.html", "private/di.json"}
 
 
 def test_the_folder_of_another_assignment_is_left_alone(room):
@@ -134,7 +152,7 @@ def test_a_full_disk_at_any_write_leaves_whole_files_and_the_next_run_resumes(ro
             patch.setattr(Path, "open", open_until_full)
             room.grade()
         assert not any(p.is_file() and p.read_bytes() == b"half" for p in room.out.rglob("*"))
-        done = {path.stem for path in room.out.glob("results/*")}
+        done = {path.stem for path in room.out.glob("private/*")}
         room.grade()
         assert set(room.asked) == {"al", "bo", "cy"} - done
         assert (room.out / "grades.csv").read_bytes() == expected
@@ -193,7 +211,7 @@ def test_killed_at_20_random_moments_it_ends_as_if_undisturbed(room):
             run.communicate(timeout=PATIENCE)
         assert run.returncode != 0
         wait_until(lambda: not processes_of(room))
-        for path in room.out.rglob("[!.]*.*"):
+        for path in room.out.glob("results/*.json"):
             assert path.read_bytes() == undisturbed[path.relative_to(room.out)]
 
     finish(start(room))

@@ -12,16 +12,17 @@ from hypothesis import strategies as st
 from classroom import FORTY, RIGHT, SIXTY, Classroom, make_assignment, write_tree, zipped
 from rlgrade.errors import Ungradable, UserError
 from rlgrade.intake import entries, unpack
+from rlgrade.output.attempts import Attempts
 from rlgrade.output.folder import file_stems
-from rlgrade.policy.students import folded
+from rlgrade.sheets.people import folded
 
 POLICY = 'deadline = "2027-01-15 23:59"\ntimezone = "America/New_York"\npenalty = 10\nper = "day"'
 
-# In each: José handed in twice, two students are called Wei Li, the second of them was late,
-# Nora handed in nothing, Eve is not on the roster, and notes.csv is nobody's.
+# In each: José handed in twice, though not every platform shows it. Two students are called Wei
+# Li, and the second of them was late. Nora handed in nothing, Eve is not on the roster, and
+# notes.csv is nobody's.
 CANVAS = {
     "files": {
-        "garcíajosé_101_900_toy.py": FORTY,
         "garcíajosé_101_1000_toy-1.py": RIGHT,
         "liwei_102_901_hw_1_2.zip": zipped({"hw/toy.py": SIXTY}),
         "liwei_LATE_103_902_toy.py": FORTY,
@@ -33,7 +34,7 @@ CANVAS = {
     '"Li, Wei",103,00104,wl2,B,,2027-01-16 08:00\n"Ng, Nora",104,00105,nn,B,,\n'
     '"Student, Test",999,,abc,A,,\n',
     "ids": ["101", "102", "103", "104", "105"],
-    "superseded": ["garcíajosé_101_900_toy.py"],
+    "superseded": [],
 }
 MOODLE = {
     "files": {
@@ -155,17 +156,20 @@ def test_every_student_and_file_is_accounted_for(room, layout, packing):
     jose, wei, late_wei, nora, eve = made["ids"]
 
     assert outcome.layout == layout
-    assert room.column() == {jose: "100", wei: "60", late_wei: "36", nora: "0", eve: "100"}
+    assert room.column() == {jose: "100", wei: "60", late_wei: "36", nora: "0", eve: ""}
+    assert (room.column("raw")[eve], room.column("status")[eve]) == ("100", "held")
     assert (room.column("raw")[late_wei], room.column("penalty")[late_wei]) == ("40", "4")
     assert "García" in room.column("name")[jose]
     assert room.column("status")[nora] == "missing"
     assert [line.grade.student for line in outcome.absent] == [nora]
-    assert [line.grade.student for line in outcome.concerns] == [eve]
+    assert [line.grade.student for line in outcome.held] == [eve]
     assert {path.stem for path in (room.out / "feedback").iterdir()} == set(made["ids"])
 
+    attempts = Attempts(room.out)
+    (kept,) = attempts.runs()
     handins = [line.student.handin for line in outcome.lines if line.student.handin]
-    graded = [entry.path for handin in handins for entry in handin.entries]
-    superseded = [entry.path for handin in handins for entry in handin.superseded]
+    graded = [path for attempt in attempts.of(kept) for path in attempt.source[1:]]
+    superseded = [path for handin in handins for path in handin.superseded]
     assert [path.rpartition("/")[2] for path in superseded] == made["superseded"]
     (stray,) = outcome.strays
     top = stray.removesuffix("notes.csv")
@@ -182,48 +186,47 @@ def test_canvas_gets_its_own_sheet_and_feedback_names(room):
         "Points Possible,,,,,100",
         '"García, José",101,00102,jg,A,100',
     ]
-    assert [row["ID"] for row in room.rows("canvas.csv")[1:]] == CANVAS["ids"]
+    assert [row["ID"] for row in room.rows("canvas.csv")[1:]] == ["101", "102", "103"]
     assert any("Left out of canvas.csv" in note and "106" in note for note in outcome.notes)
     with zipfile.ZipFile(room.out / "feedback.zip") as archive:
-        assert archive.read("garcíajosé_101_1000_feedback.html").decode() == room.page("101")
+        assert "# double: 60 / 60" in archive.read("garcíajosé_101_1000_toy-1.py").decode()
 
 
 def test_moodle_grades_are_scaled_to_the_worksheets_maximum(room):
     room.hand_in(MOODLE["files"])
     room.grade(roster=MOODLE["roster"])
-    assert (room.out / "moodle.csv").read_text().splitlines()[:3] == [
-        "Identifier,Full name,Grade,Last modified (grade)",
-        "Participant 11,José García,10,-",
-        "Participant 12,Wei Li,6,-",
+    assert [list(row.values())[:3] for row in room.rows("moodle.csv")[:2]] == [
+        ["Participant 11", "José García", "10"],
+        ["Participant 12", "Wei Li", "6"],
     ]
 
 
 def test_a_late_flag_with_no_time_goes_to_a_person(room):
     room.hand_in(CANVAS["files"])
     outcome = room.grade(policy=POLICY)
-    assert (room.column("late")["103"], room.column()["103"]) == ("yes", "40")
-    assert [line.grade.student for line in outcome.concerns] == ["103"]
+    assert (room.column("late")["103"], room.column()["103"]) == ("yes", "")
+    assert [line.grade.student for line in outcome.held] == ["103"]
 
 
 def test_namesakes_that_a_roster_cannot_tell_apart_get_no_zero(room):
     room.hand_in(MOODLE["files"])
     room.grade(roster="First name,Last name,ID number\nJose,Garcia,12\nWei,Li,a\nWei,Li,b\n")
-    assert room.column() == {"11": "100", "12": "60", "13": "40", "15": "100", "a": "", "b": ""}
+    assert room.column() == {"11": "100", "12": "", "13": "", "15": "", "a": "", "b": ""}
 
 
 def test_a_namesake_with_another_canvas_id_is_someone_else(room):
     room.hand_in({"ngnora_555_1_toy.py": RIGHT})
     room.grade(roster=CANVAS["roster"])
-    assert (room.column()["555"], room.column("status")["104"]) == ("100", "missing")
+    assert (room.column("status")["555"], room.column("status")["104"]) == ("held", "missing")
 
 
 def test_each_member_of_a_gradescope_group_gets_the_grade(room):
-    partner = "  - :name: Bo\n    :sid: '7'\n    :email: bo@example.edu\n  :created_at"
+    partner = "  - :name: Bo\n    :sid: '8'\n    :email: bo@example.edu\n  :created_at"
     metadata = SUBMISSION.format(1, "Al", 7, 1, "2027-01-10 10:00:00")
     metadata = metadata.replace("  :created_at", partner)
     room.hand_in({"submission_metadata.yml": metadata, "submission_1/toy.py": SIXTY})
     room.grade()
-    assert room.column() == {"7": "60", "7 (2)": "60"}
+    assert room.column() == {"7": "60", "8": "60"}
 
 
 def test_an_nbgrader_course_is_graded_on_this_assignment_alone(room):
@@ -271,10 +274,10 @@ def test_a_plain_class(room, packing):
         "README.txt": "Week 1",
     }
     outcome = room.grade(packed(room, files, packing))
-    totals = {"007": "100", "ada": "60", "Ada": "40", "cy": "100", "di": "0", "ed": ""}
+    totals = {"007": "100", "ada": "60", "Ada": "40", "cy": "100", "di": "", "ed": ""}
     assert room.column() == {**totals, "venv": "100", ".flo": "100"}
-    assert list(room.rows()[0]) == ["student", "double", "square", "total", "max", "status"]
-    assert [line.grade.student for line in outcome.concerns] == ["di", "ed"]
+    assert list(room.rows()[0]) == ["student", "double", "square", "raw", "total", "max", "status"]
+    assert [line.grade.student for line in outcome.held] == ["di", "ed"]
     assert len({path.name.lower() for path in (room.out / "feedback").iterdir()}) == 8
 
 
@@ -330,17 +333,18 @@ def test_a_link_to_a_classmates_work_is_refused(room):
 
 def test_what_comes_along_in_a_folder_is_not_read(tmp_path, monkeypatch):
     monkeypatch.setattr(unpack, "MAX_BYTES", 10_000)
+    monkeypatch.setattr(unpack, "MAX_OTHER_FILE", 10_000)
     large = bytes(50_000)
     along = ["my env/lib/a.py", "lab-runtime/python_stdlib.zip", "rlgrade/__init__.py", ".git/a.py"]
     files = {"toy.py": RIGHT, "film.mp4": large, "my env/pyvenv.cfg": ""}
     write_tree(tmp_path, {"ada.zip": zipped(files | dict.fromkeys(along, large))})
-    found = unpack.read_files([tmp_path / "ada.zip"])
-    assert found.keys() == {f"ada.zip/{name}" for name in files}
+    found = unpack.read_folder(tmp_path)
+    assert found.keys() == files.keys() and found["film.mp4"] == unpack.LEFT_OUT
 
 
 @pytest.mark.filterwarnings("ignore:Duplicate name")
 def test_two_files_of_one_name_in_a_zip_are_ambiguous(room):
-    room.hand_in({"ada.zip": zipped({"toy.py": RIGHT, zipfile.ZipInfo("toy.py"): SIXTY})})
+    room.hand_in({"ada.zip": zipped({"toy.py": FORTY, zipfile.ZipInfo("toy.py"): SIXTY})})
     room.grade()
     assert room.column("status") == {"ada": "ambiguous"}
 
@@ -379,7 +383,7 @@ def test_a_damaged_zip_is_read_or_gets_a_status(damage):
     except Ungradable as error:
         assert not error.status.scored
     else:
-        assert files.get("a.zip/hw/toy.py", RIGHT.encode()) in (RIGHT.encode(), b"")
+        assert files.get("hw/toy.py", RIGHT.encode()) in (RIGHT.encode(), b"")
 
 
 @settings(derandomize=True, deadline=None)

@@ -1,8 +1,12 @@
 """Deadlines, marks and rosters, as people type them and spreadsheets save them."""
 
+import contextlib
+import csv
+import io
 from datetime import UTC, datetime, timedelta
 from zoneinfo import ZoneInfo
 
+import openpyxl
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -11,8 +15,8 @@ from classroom import FORTY, RIGHT, SIXTY, Classroom, make_assignment
 from rlgrade.errors import UserError
 from rlgrade.policy.deadline import Policy
 from rlgrade.policy.grade import Grade, Lateness
-from rlgrade.policy.times import read_time
 from rlgrade.results import Status
+from rlgrade.sheets.times import read_time
 
 PARIS = ZoneInfo("Europe/Paris")
 POLICY = 'deadline = "2027-01-15 23:59"\ntimezone = "Europe/Paris"\npenalty = "10%"\nper = "day"\n'
@@ -83,6 +87,46 @@ def test_sheets_as_they_are_really_saved(room, form):
     assert {name.lower(): total for name, total in room.column().items()} == TOTALS
 
 
+def workbook(text, tabs=("Marks",)):
+    """The sheet as Excel would hold it: numbers and dates are no longer text."""
+
+    def typed(cell):
+        for read in (int, float, datetime.fromisoformat):
+            with contextlib.suppress(ValueError):
+                return read(cell)
+        return cell or None
+
+    book = openpyxl.Workbook()
+    book.active.append(["Notes to self"])
+    for tab in map(book.create_sheet, tabs):
+        for row in [["Week 1"], [], *csv.reader(io.StringIO(text))]:
+            tab.append(list(map(typed, row)))
+    book.save(saved := io.BytesIO())
+    return saved.getvalue()
+
+
+def test_every_sheet_may_be_a_workbook(room):
+    room.grade(roster=workbook(ROSTER), policy=POLICY, marks=workbook(MARKS))
+    assert room.column() == TOTALS
+
+
+def test_marks_saved_as_a_workbook_beside_the_blank_sheet_are_read(room):
+    room.grade()
+    (room.out / "marks.xlsx").write_bytes(workbook("student,override\nbo,77\n"))
+    room.grade()
+    assert room.column()["bo"] == "77"
+    (room.out / "marks.ods").touch()
+    with pytest.raises(UserError, match=r"marks.ods cannot be read. Save it as .xlsx"):
+        room.grade()
+
+
+def test_extra_credit(room):
+    marks = "student,why,Extra Credit,override,submitted\n007,12/10,3,,2027-01-16 10:00\nbo,,,120\n"
+    room.grade(policy=POLICY, marks=marks)
+    assert room.column() == {"007": "103.8", "bo": "120", "cy": "40"}
+    assert "+3" in room.page("007")
+
+
 @pytest.mark.parametrize(
     ("marks", "cause"),
     [
@@ -90,6 +134,13 @@ def test_sheets_as_they_are_really_saved(room, form):
         ("student,why\nbo,7,5\n", "line 2 has 3 cells"),
         ("student,why\n\nbo,11\n", "line 3, why: '11' does not fit"),
         ("student,why\nbo,3/4\n", "does not fit"),
+        ("student,override\nbo,850\n", "does not fit"),
+        pytest.param(workbook("student,why\nbo,=1+1"), "formula in B4", id="formula"),
+        pytest.param(
+            workbook("student,why\nbo,2027-03-04"), "row 4, why: .* not a number", id="date"
+        ),
+        pytest.param(workbook("student,why\nbo,1", "AB"), "the tabs A and B", id="tabs"),
+        (b"PK, but no workbook", "not an .xlsx file"),
         ("student,why\nbo,75%\n", "not a number"),
         ("student,why\nbo,nan\n", "not a number"),
         ("student,why\nbo,7-May\n", "not a number"),
@@ -132,8 +183,8 @@ def test_a_doubtful_sheet_stops_the_run_before_any_grading(room, marks, cause):
         ('"10%"', "0.1", 'write "10%" or "0.1%"'),
         ('"10%"', "10,5", "line 3"),
         ('per = "day"', "", "go together"),
-        ("penalty", "penality", "Did you mean penalty"),
-        ("per =", "format = 2\nper =", "should be 1"),
+        ("penalty", "penality", "unknown field `penality`. The settings are: .*penalty"),
+        ("per =", "format = 2\nper =", "Invalid enum value .2. - at `..format`"),
     ],
 )
 def test_a_doubtful_policy_is_named(room, old, new, cause):
@@ -249,7 +300,7 @@ def test_overrides_of_a_question_and_of_work_that_could_not_be_read(room):
     bo = room.rows()[1]
     assert (bo["square"], bo["square override"], bo["raw"], bo["total"]) == ("0", "30", "60", "90")
     assert (room.column("raw")["di"], room.column()["di"]) == ("", "80")
-    assert not outcome.concerns
+    assert not outcome.held
 
 
 def test_a_mark_by_name_needs_the_name_to_be_one_students(room):

@@ -18,21 +18,23 @@ def command(name: str, out: Path, jobs: int | None, course: Path | None) -> None
     from rlgrade.author.demo import write_class
     from rlgrade.course import Course
     from rlgrade.errors import UserError
-    from rlgrade.grading import grade_class
+    from rlgrade.grading.run import grade_class
     from rlgrade.output.closing import closing_text
+    from rlgrade.output.inputs import Options
     from rlgrade.sandbox.settings import Sandbox
     from rlgrade.workers.pool import Pool
 
     assignment = Course.find(course).assignment(name)
-    # Grading drops the results of students who are not in the class, so never mix with a real one.
+    # Made-up students must never join a real class.
     sign = out / ".demonstration"
     if any(out.glob("*")) and not sign.exists():
         raise UserError(f"{out} is in use. Give the demonstration a folder of its own with --out.")
     out.mkdir(parents=True, exist_ok=True)
     sign.touch()
+    options = Options(layout="plain", again=True, latest=True, new_seed=True)
     with tempfile.TemporaryDirectory() as folder:
         write_class(assignment, Path(folder))
         with Pool(assignment, Sandbox("if possible"), jobs) as pool:
-            outcome = grade_class(assignment, Path(folder), out, pool, again=True)
+            outcome = grade_class(assignment, Path(folder), out, pool, options)
     click.echo(closing_text(outcome))
     sys.exit(1 if outcome.faulty else 0)

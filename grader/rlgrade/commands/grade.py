@@ -1,6 +1,7 @@
 import sys
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -11,16 +12,28 @@ FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
 @click.command("grade")
 @click.argument("name")
-@click.argument("submissions", type=click.Path(exists=True, path_type=Path))
+@click.argument("submissions", required=False, type=click.Path(exists=True, path_type=Path))
 @_options.out
-@click.option("--roster", type=FILE, help="The class list as CSV, such as your LMS's gradebook.")
+@click.option("--roster", type=FILE, help="The class list, such as your LMS's gradebook.")
 @click.option("--policy", type=FILE, help="A TOML file with the deadline and the late rule.")
 @click.option(
-    "--marks", type=FILE, multiple=True, help="A CSV of written marks, comments and overrides."
+    "--marks", type=FILE, multiple=True, help="A sheet of written marks, comments and overrides."
 )
-@click.option("--extensions", type=FILE, multiple=True, help="A CSV of students' extensions.")
-@click.option("--forget", is_flag=True, help="Do not reuse those four files from the last run.")
+@click.option("--extensions", type=FILE, multiple=True, help="A sheet of students' extensions.")
+@click.option("--column", metavar="TEXT", help="The roster's column that the grades are for.")
+@click.option(
+    "--zeros/--no-zeros", default=None, help="Upload a 0 for those who handed in nothing."
+)
+@click.option("--forget", is_flag=True, help="Do not reuse those six options from the last run.")
+@click.option("--layout", default="", metavar="NAME", help="The download's platform, or plain.")
+@click.option(
+    "--accept", multiple=True, metavar="STUDENT", help="Let a held student's score stand."
+)
+@click.option("--accept-all", is_flag=True, help="Let every held score stand.")
+@click.option("--remove", multiple=True, metavar="STUDENT", help="Delete a student's work.")
+@click.option("--latest", is_flag=True, help="Count SUBMISSIONS, even where a newer one is kept.")
 @click.option("--again", is_flag=True, help="Run every submission, even if nothing has changed.")
+@click.option("--new-seed", is_flag=True, help="Grade a folder anew under this course's seed.")
 @click.option(
     "--nbgrader",
     type=_options.FOLDER,
@@ -33,42 +46,40 @@ FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 @_options.course
 def command(
     name: str,
-    submissions: Path,
+    submissions: Path | None,
     out: Path,
     roster: Path | None,
     policy: Path | None,
     marks: tuple[Path, ...],
     extensions: tuple[Path, ...],
-    forget: bool,
-    again: bool,
     nbgrader: Path | None,
     jobs: int | None,
     scheduler: str | None,
     unconfined: bool,
     course: Path | None,
+    **options: Any,
 ) -> None:
-    """Grade a class.
+    """Grade a class, or add to one that is graded.
 
-    SUBMISSIONS is the download of Canvas, Moodle, Blackboard or Gradescope, nbgrader's
-    submitted/, or a folder or zip with a file, folder or zip for each student. Run it again
-    after any change: only what changed is graded anew.
+    SUBMISSIONS is your platform's download, nbgrader's submitted/, a folder or zip with a file,
+    folder or zip for each student, or one such file. They are added to those in --out. Without
+    them, that folder is brought up to date. Only what has changed is graded anew.
     """
     from rlgrade.course import Course
-    from rlgrade.grading import grade_class, sandbox_for
+    from rlgrade.grading.run import grade_class, sandbox_for
     from rlgrade.output.closing import closing_text
+    from rlgrade.output.inputs import Options
     from rlgrade.workers.pool import BasePool, Pool
 
     assignment = Course.find(course).assignment(name)
-    inputs = {
+    files = {
         "roster": [roster] if roster else [],
         "policy": [policy] if policy else [],
         "marks": list(marks),
         "extensions": list(extensions),
     }
-    private = [path for paths in inputs.values() for path in paths] + (
-        [nbgrader] if nbgrader else []
-    )
-    sandbox = sandbox_for(assignment, submissions, out, *private, confined=not unconfined)
+    private = filter(None, [submissions, out, roster, policy, *marks, *extensions, nbgrader])
+    sandbox = sandbox_for(assignment, *private, confined=not unconfined)
     export = None
     if nbgrader:
         from rlgrade.release.nbgrader_gradebook import check_course, write_gradebook
@@ -82,8 +93,7 @@ def command(
     else:
         pool = Pool(assignment, sandbox, jobs)
     with pool:
-        outcome = grade_class(
-            assignment, submissions, out, pool, inputs, again=again, forget=forget, export=export
-        )
+        chosen = Options(files, confined=not unconfined, **options)
+        outcome = grade_class(assignment, submissions, out, pool, chosen, export)
     click.echo(closing_text(outcome))
     sys.exit(1 if outcome.faulty else 0)

@@ -50,6 +50,14 @@ class Entry:
             return file.read(limit).decode("utf-8-sig", errors="replace")
 
 
+def peek(entry: Entry) -> list[Entry]:
+    """Its children, if they can be listed. If not, that is reported when it is graded."""
+    try:
+        return entry.children()
+    except OSError:
+        return []
+
+
 def disk_entry(path: Path, skip: Collection[Path] = (), parent: str = "") -> Entry:
     name = os.fsencode(path.name).decode(errors="backslashreplace")
     shown = parent + name

@@ -2,12 +2,14 @@
 
 import contextlib
 import errno
+import os
+import re
 from collections.abc import Iterable
 from pathlib import Path
 
+from rlgrade.course import Assignment
 from rlgrade.errors import Ungradable
-from rlgrade.intake.choose import DATA_SUFFIXES
-from rlgrade.intake.entries import READ_ERRORS, Entry, archive_entries, disk_entry
+from rlgrade.intake.entries import READ_ERRORS, Entry, archive_entries, disk_entry, peek
 from rlgrade.load.notebooks import is_notebook
 from rlgrade.results import Status
 
@@ -15,7 +17,14 @@ MAX_FILES = 5000
 MAX_BYTES = 200 * 2**20
 MAX_ARCHIVES = 20
 MAX_ARCHIVE_DEPTH = 3
-# Of a file that is neither code nor its data, only this much is read.
+MAX_PATH = 1000
+CODE_SUFFIXES = (".py", ".py.txt", ".ipynb")
+DATA_SUFFIXES = (".py", ".npy", ".npz", ".json", ".csv", ".toml", ".yaml", ".txt")
+# Other files, such as figures and reports, are left out past these: each, and all together.
+MAX_OTHER_FILE = 20 * 2**20
+MAX_OTHER_BYTES = 100 * 2**20
+LEFT_OUT = b"This file was too large to keep. It is in the download.\n"
+# Enough to tell a notebook that has been renamed.
 GLIMPSE = 4096
 
 LITTER = {"__MACOSX", "__pycache__", "Thumbs.db", "desktop.ini"}
@@ -27,12 +36,12 @@ ENVIRONMENT_PARTS = {
 }
 
 
-def read_files(paths: Iterable[Path]) -> dict[str, bytes]:
-    """Return every file in these files, folders and archives, by its path."""
-    return read_entries(map(disk_entry, paths))
+def read_folder(folder: Path) -> dict[str, bytes]:
+    return read_entries([disk_entry(folder)])
 
 
 def read_entries(entries: Iterable[Entry]) -> dict[str, bytes]:
+    """Return every file in these files, folders and archives, by its path from where all lie."""
     reader = _Reader()
     try:
         for entry in entries:
@@ -43,7 +52,31 @@ def read_entries(entries: Iterable[Entry]) -> dict[str, bytes]:
         # Without the path, which would tell the student about the instructor's machine.
         cause = getattr(error, "strerror", None) or error
         raise Ungradable(Status.UNREADABLE, f"{reader.current} cannot be read: {cause}") from error
-    return reader.files
+    folders = [name.split("/")[:-1] for name in reader.files]
+    shared = len(os.path.commonprefix(folders))  # noqa: RUF071
+    return {name.split("/", shared)[-1]: data for name, data in reader.files.items()}
+
+
+def could_hold_code(entry: Entry) -> bool:
+    if entry.kind == "folder":
+        inside = own_entries(peek(entry))
+        return any(each.kind == "folder" or could_hold_code(each) for each in inside)
+    return entry.name.lower().endswith(CODE_SUFFIXES) or entry.is_archive or entry.kind != "file"
+
+
+def definition_of(questions: Iterable[str]) -> re.Pattern[str]:
+    """Finds where one of these is defined, in a file of Python or in a notebook's JSON."""
+    return re.compile(rf"(?:^|\"|\\n)(?:def|class)\s+(?:{'|'.join(questions)})\b", re.MULTILINE)
+
+
+def is_whole_submission(entry: Entry, assignment: Assignment) -> bool:
+    """Whether this alone could be all that someone handed in."""
+    if entry.kind != "file" or entry.is_archive:
+        return could_hold_code(entry)
+    try:
+        return bool(definition_of(assignment.questions).search(entry.text(2**20)))
+    except READ_ERRORS:
+        return False  # That is reported when it is graded.
 
 
 def own_entries(entries: list[Entry]) -> list[Entry]:
@@ -69,11 +102,13 @@ class _Reader:
         self._entries = 0
         self._archives = 0
         self._bytes = 0
+        self._other_bytes = 0
 
     def add(self, entry: Entry, name: str, depth: int) -> None:
         self.current = name
         self._entries += 1
         _refuse_if(self._entries > MAX_FILES, f"it holds more than {MAX_FILES} files")
+        _refuse_if(len(name) > MAX_PATH, f"it holds a path of over {MAX_PATH} characters")
         _refuse_if(entry.kind == "link", f"{name} is a link or a device, not a file")
         _refuse_if(entry.kind == "escape", f"{name} leads outside its folder")
         if entry.kind == "folder":
@@ -96,7 +131,12 @@ class _Reader:
             data = file.read(GLIMPSE)
             if name.lower().endswith(DATA_SUFFIXES) or is_notebook(name, data):
                 data += file.read(MAX_BYTES - self._bytes + 1)
-        self._bytes += len(data)
+                self._bytes += len(data)
+            else:
+                room = max(GLIMPSE, min(MAX_OTHER_FILE, MAX_OTHER_BYTES - self._other_bytes))
+                data += file.read(room + 1 - len(data))
+                self._other_bytes += len(data)
+                data = data if len(data) <= room else LEFT_OUT
         _refuse_if(self._bytes > MAX_BYTES, f"it holds over {MAX_BYTES >> 20} MB of code and data")
         # An archive can hold two files of one name, and neither may hide the other.
         while self.files.setdefault(name, data) != data:

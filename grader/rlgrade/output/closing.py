@@ -1,14 +1,16 @@
 """The table that a run ends with."""
 
+import shlex
 from collections.abc import Iterator, Sequence
 
 import click
 
 from rlgrade.output.digest import Line
 from rlgrade.output.outcome import Outcome
-from rlgrade.output.pages import counted, listed, points
+from rlgrade.output.pages import counted, listed
 from rlgrade.output.sheets import late_text
 from rlgrade.results import Status
+from rlgrade.sheets.write import points
 from rlgrade.terminal import mark, printable
 
 MAX_ROWS = 150
@@ -18,7 +20,7 @@ MAX_NAME = 56
 def closing_text(outcome: Outcome) -> str:
     sections = (
         _table(outcome),
-        _section("Need a person", [_concern(line) for line in outcome.concerns]),
+        _section("Need a person", list(_held(outcome))),
         _section("Scores that moved", _moves(outcome)),
         _summary(outcome),
         _files(outcome),
@@ -46,7 +48,7 @@ def _table(outcome: Outcome) -> Iterator[str]:
 def _remarks(line: Line) -> str:
     grade = line.grade
     everything = len(line.failures) > 1 and not any(grade.scores.values())
-    remarks = [] if grade.status == Status.OK else [str(grade.status)]
+    remarks = [] if grade.standing == Status.OK else [str(grade.standing)]
     remarks += ["no check passed"] if everything else line.failures
     if late_text(grade):
         remarks.append(f"late (-{points(grade.penalty)})" if grade.penalty else "late")
@@ -61,9 +63,17 @@ def _section(title: str, lines: Sequence[str]) -> list[str]:
     return [click.style(title, bold=True), *(f"  {line}" for line in lines)] if lines else []
 
 
-def _concern(line: Line) -> str:
-    # A fault's traceback keeps its lines.
-    return f"{_one_line(line.grade.label)}: {printable('; '.join(line.concerns))}"
+def _held(outcome: Outcome) -> Iterator[str]:
+    for grade in (line.grade for line in outcome.held):
+        score = f" The checks gave {points(sum(grade.scores.values()))}." if grade.scores else ""
+        # A fault's traceback keeps its lines.
+        yield f"{_one_line(grade.label)}: {printable('; '.join(grade.doubts))}.{score}"
+    if outcome.held:
+        command = shlex.join(
+            ["rlgrade", "grade", outcome.assignment.name, "--out", str(outcome.out)]
+        )
+        yield "They are in no upload. Mend the cause, give an override, or let the score stand:"
+        yield f"  {command} --accept STUDENT    (or --accept-all)"
 
 
 def _moves(outcome: Outcome) -> list[str]:
@@ -76,7 +86,7 @@ def _moves(outcome: Outcome) -> list[str]:
 
 def _summary(outcome: Outcome) -> Iterator[str]:
     students = counted(len(outcome.lines), "student")
-    text = f"{outcome.assignment.name}: {students}, {outcome.judged} graded in this run."
+    text = f"{outcome.assignment.name}: {students}, {outcome.graded} graded in this run."
     if outcome.digest.totals:
         mean, median = outcome.digest.averages
         text += f" Mean {mean:g} and median {median:g}, out of {outcome.max:g}."
@@ -95,6 +105,7 @@ def _files(outcome: Outcome) -> Iterator[str]:
         "grades.csv": "the grades",
         "report.html": "the class's results and commonest mistakes",
         "feedback": "a feedback page for each student",
+        "work": "the files that each student handed in",
         **outcome.extras,
     }
     width = max(len(str(outcome.out / name)) for name in files)

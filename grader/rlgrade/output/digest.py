@@ -4,12 +4,11 @@ import math
 import re
 import statistics
 from collections import defaultdict
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from rlgrade.policy.grade import Grade
 from rlgrade.policy.students import Student
-from rlgrade.results import CheckResult, Diagnosis, QuestionResult, Reason, Result, Status
+from rlgrade.results import CheckResult, Diagnosis, QuestionResult, Reason, Result
 
 BINS = 10
 
@@ -23,8 +22,10 @@ class Line:
     stem: str
     # Each question that lost points, with the name of its mistake.
     failures: tuple[str, ...]
-    # Why a person should look.
-    concerns: tuple[str, ...]
+    # The folder of their files, and the files in it that were and were not taken for the work.
+    work: str
+    graded: tuple[str, ...]
+    passed_over: tuple[str, ...]
 
 
 @dataclass
@@ -66,10 +67,10 @@ class Digest:
         self._lines: list[Line] = []
         self._groups: dict[object, Group] = {}
 
-    def add(self, student: Student, grade: Grade, stem: str, result: Result) -> None:
+    def add(self, student: Student, grade: Grade, stem: str, work: str, result: Result) -> None:
         failed = [question for question in result.questions if not question.passed]
         failures = tuple(f"{q.name} ({q.mistake.name})" if q.mistake else q.name for q in failed)
-        line = Line(student, grade, stem, failures, tuple(_concerns(student, grade, failed)))
+        line = Line(student, grade, stem, failures, work, result.graded, result.passed_over)
         self._lines.append(line)
         for question in result.questions:
             for check in question.checks:
@@ -104,7 +105,7 @@ class Digest:
     @property
     def totals(self) -> list[float]:
         """Of those who handed something in."""
-        totals = (line.grade.total for line in self._lines if line.student.handed_in)
+        totals = (line.grade.total for line in self._lines if not line.grade.absent)
         return sorted(total for total in totals if total is not None)
 
     @property
@@ -131,24 +132,3 @@ def _symptom(check: CheckResult) -> str:
 
 def _by_student(line: Line) -> str:
     return line.grade.student
-
-
-def _concerns(student: Student, grade: Grade, failed: list[QuestionResult]) -> Iterator[str]:
-    if grade.status == Status.FAULT:
-        yield f"{grade.status}: {grade.detail}"
-    if student.doubt:
-        yield student.doubt
-    if grade.marks.override is not None:
-        return
-    if student.handed_in and grade.status not in (Status.OK, Status.FAULT):
-        yield f"{grade.status}: {grade.detail}"
-    if grade.lateness.marked and grade.lateness.due and grade.lateness.by is None:
-        yield "marked late by the platform, which does not say by how much: no penalty was taken"
-    for question in failed:
-        reasons = {check.reason for check in question.checks if not check.passed}
-        if question.name in grade.marks.overrides or question.failed_helpers:
-            continue
-        if Reason.TIME in reasons and not question.mistake:
-            yield f"{question.name} ran out of time: it may be right but slow"
-        elif reasons == {Reason.FORM}:
-            yield f"{question.name} failed only on the type or shape of what it returns"

@@ -1,37 +1,41 @@
-"""The output folder of one assignment."""
+"""The output folder of one assignment: its lock, its state, its results and its sheets."""
 
 import contextlib
 import itertools
-import re
-import sqlite3
-import sys
+import shutil
 from collections import Counter
 from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import Literal
 
 import click
+import filelock
 import msgspec
 
 from rlgrade.errors import UserError
 from rlgrade.grade.fingerprint import fingerprint
-from rlgrade.output.files import DRAFT, read_if_there, write_if_changed
-from rlgrade.output.results import decode_result
-from rlgrade.policy.students import folded
-from rlgrade.results import Result
+from rlgrade.output.attempts import WORK
+from rlgrade.output.files import DRAFT, read_if_there, safe_name, write_if_changed
+from rlgrade.output.migrate import adopt_results
+from rlgrade.output.results import (
+    Stored,
+    decode_private,
+    decode_result,
+    encode_private,
+    encode_result,
+)
+from rlgrade.sheets.people import folded
 
 STATE = ".rlgrade.json"
 LOCK = ".lock"
 MARKS = "marks.csv"
-UNSAFE = re.compile(
-    r"""[<>:"/\\|?*]|^[. ]|[. ]$|^(?=(con|prn|aux|nul|com\d|lpt\d)(\.|$))""", re.IGNORECASE
-)
+OWN_FOLDERS = ("results", "private", "feedback", WORK)
 
 
 class State(msgspec.Struct):
     """What one run leaves for the next."""
 
-    format: Literal[1]
+    format: Literal[1, 2]
     assignment: str
     # The paths of the instructor's files, by option.
     inputs: dict[str, list[str]] = {}
@@ -39,20 +43,22 @@ class State(msgspec.Struct):
     totals: dict[str, float | None] = {}
     # The fingerprint of each sheet as it was written, by its name.
     sheets: dict[str, str] = {}
+    # The course's folder, and the name of its seed.
+    course: str = ""
+    seed_id: str = ""
+    layout: str = ""
+    column: str = ""
+    zeros: bool = False
+    # The paths of files in the downloads that belong to nobody.
+    strays: list[str] = []
+    # By student, the fingerprint of the work and the doubts that a person has accepted.
+    accepted: dict[str, str] = {}
 
 
 def file_stems(students: Collection[str]) -> dict[str, str]:
     """A file name for each student that is safe, and distinct, on any file system."""
     copies = Counter(map(folded, students))
-    encoding = sys.getfilesystemencoding()
-    stems = {}
-    for student in students:
-        stem = "".join(char if char.isprintable() else "_" for char in UNSAFE.sub("_", student))
-        stem = stem.encode(encoding, "ignore")[:150].decode(encoding, "ignore")
-        if stem != student or copies[folded(student)] > 1:
-            stem += "-" + fingerprint([(student, b"")])[:8]
-        stems[student] = stem
-    return stems
+    return {each: safe_name(each, copies[folded(each)] > 1, ending=False) for each in students}
 
 
 class OutFolder:
@@ -71,15 +77,23 @@ class OutFolder:
                 f"{path} holds the grades of {self.state.assignment}. "
                 f"Give {assignment} a folder of its own with --out."
             )
-
-    def result_path(self, stem: str) -> Path:
-        return self.path / "results" / f"{stem}.json"
+        if self.state.format == 1:
+            self.state.seed_id, self.state.layout = adopt_results(path)
+            self.state.format = 2
 
     def feedback_path(self, stem: str) -> Path:
         return self.path / "feedback" / f"{stem}.html"
 
-    def stored(self, stem: str) -> tuple[str, Result] | None:
-        return decode_result(read_if_there(self.result_path(stem)))
+    def stored(self, stem: str) -> Stored | None:
+        private, public = self._result_paths(stem)
+        return decode_private(read_if_there(private)) or decode_result(read_if_there(public))
+
+    def store(self, stem: str, stored: Stored) -> None:
+        private, public = self._result_paths(stem)
+        # As it will be read back, with 1.0 for 1, so that writing it again changes nothing.
+        stored = msgspec.convert(msgspec.to_builtins(stored), Stored)
+        write_if_changed(private, encode_private(stored))
+        write_if_changed(public, encode_result(stored, self.state.assignment))
 
     def save_state(self) -> None:
         write_if_changed(self.path / STATE, msgspec.json.encode(self.state))
@@ -101,40 +115,28 @@ class OutFolder:
         return kept
 
     def tidy(self, stems: Collection[str]) -> None:
-        """Remove the drafts of a killed run, and our files on students who have left the class."""
-        for folder in (self.path, self.path / "results", self.path / "feedback"):
-            for draft in folder.glob(f"{DRAFT}*"):
-                draft.unlink()
-        for path in self.path.glob("results/*.json"):
-            if path.stem not in stems and self.stored(path.stem):
-                self.feedback_path(path.stem).unlink(missing_ok=True)
-                path.unlink()
+        """Remove the drafts of a killed run, and what was derived for anyone not in `stems`."""
+        for folder in (".", *OWN_FOLDERS):
+            for draft in (self.path / folder).glob(f"{DRAFT}*"):
+                shutil.rmtree(draft) if draft.is_dir() else draft.unlink()
+        for stem in {path.stem for path in self.path.glob("results/*.json")} - set(stems):
+            if self.stored(stem):
+                for path in (self.feedback_path(stem), *self._result_paths(stem)):
+                    path.unlink(missing_ok=True)
+
+    def _result_paths(self, stem: str) -> tuple[Path, Path]:
+        return self.path / "private" / f"{stem}.json", self.path / "results" / f"{stem}.json"
 
 
 @contextlib.contextmanager
 def open_folder(path: Path, assignment: str) -> Iterator[OutFolder]:
     """Hold the folder for this run alone, after waiting for any other run to end."""
     path.mkdir(mode=0o700, parents=True, exist_ok=True)
-    with contextlib.ExitStack() as stack:
-        # SQLite's lock works on every system, and goes with the process however that ends.
-        try:
-            lock = stack.enter_context(
-                contextlib.closing(sqlite3.connect(path / LOCK, timeout=0.2))
-            )
-            for attempt in itertools.takewhile(lambda _: not _take(lock), itertools.count()):
-                if attempt == 0:
-                    click.echo(f"Waiting for another run on {path} to end.", err=True)
-        except sqlite3.Error as error:
-            raise UserError(f"{path} cannot be written to and locked: {error}") from error
-        yield OutFolder(path, assignment)
-
-
-def _take(lock: sqlite3.Connection) -> bool:
+    lock = filelock.FileLock(path / LOCK)
     try:
-        lock.execute("PRAGMA journal_mode = OFF")
-        lock.execute("BEGIN EXCLUSIVE")
-    except sqlite3.OperationalError as error:
-        if error.sqlite_errorcode != sqlite3.SQLITE_BUSY:
-            raise
-        return False
-    return True
+        held = lock.acquire(timeout=0.2)
+    except filelock.Timeout:
+        click.echo(f"Waiting for another run on {path} to end.", err=True)
+        held = lock.acquire()
+    with held:
+        yield OutFolder(path, assignment)

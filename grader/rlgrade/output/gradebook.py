@@ -1,50 +1,49 @@
-"""Writes the files that hold the whole class."""
+"""Writes the sheets that hold the whole class."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 
-from rlgrade.course import Assignment
-from rlgrade.output.digest import Line
-from rlgrade.output.folder import MARKS, OutFolder
-from rlgrade.output.pages import listed
+from rlgrade.output.folder import MARKS
+from rlgrade.output.roll import Roll
 from rlgrade.output.sheets import blank_marks_sheet, grades_sheet
-from rlgrade.output.uploads import uploads, write_feedback_zip
-from rlgrade.platforms.layouts import Layout
+from rlgrade.output.uploads import uploads
+from rlgrade.platforms import platforms
+from rlgrade.platforms.base import Target
+from rlgrade.policy.grade import Grade
+from rlgrade.sheets.write import csv_bytes
 
 
-def write_gradebooks(
-    folder: OutFolder,
-    assignment: Assignment,
-    layout: Layout,
-    lines: Sequence[Line],
-    notes: list[str],
-) -> dict[str, str]:
-    """Return what each file beyond grades.csv is for, by its name. Remarks go in `notes`."""
-    sheets = {"grades.csv": grades_sheet([line.grade for line in lines])}
-    purposes = {}
-    for upload in uploads([(line.student, line.grade) for line in lines], layout, assignment.title):
-        sheets[upload.name] = upload.data
-        purposes[upload.name] = f"the grades, to import into {upload.platform}"
-        if upload.left_out:
-            notes.append(
-                f"Left out of {upload.name}, for want of a score, a written mark or an id on "
-                f"{upload.platform}: {listed(upload.left_out)}"
-            )
+@dataclass
+class Written:
+    # What each file beyond grades.csv is for, by its name.
+    purposes: dict[str, str] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+
+
+def write_sheets(roll: Roll, grades: Sequence[Grade]) -> Written:
+    """`grades` are those of the roll's students, in their order."""
+    folder, written = roll.folder, Written()
+    sheets = {"grades.csv": grades_sheet(grades)}
+    target = Target(roll.assignment.title, grades[0].max, folder.state.column)
+    graded = list(zip(roll.students, grades, strict=True))
+    for platform, upload in uploads(graded, roll.inputs.roster, target, folder.state.zeros):
+        written.notes += upload.notes
+        if upload.rows:
+            sheets[platform.sheet_name] = csv_bytes(upload.rows)
+            written.purposes[platform.sheet_name] = f"the grades, for {platform.name}"
     for name, data in sheets.items():
         if kept := folder.write_sheet(name, data):
-            notes.append(f"{name} had been edited, and is kept as {kept}. Marks go in {MARKS}.")
-
-    replies = [
-        (line.student.handin.reply, folder.feedback_path(line.stem))
-        for line in lines
-        if line.student.handin and line.student.handin.reply
-    ]
-    if replies:
-        write_feedback_zip(folder.path / "feedback.zip", replies)
-        purposes["feedback.zip"] = f"the feedback pages, to upload to {layout}"
+            written.notes.append(
+                f"{name} had been edited, and is kept as {kept}. Marks go in {MARKS}."
+            )
+    # An upload that is no longer written must not be taken for today's.
+    for name in {each.sheet_name for each in platforms().values()} & folder.state.sheets.keys():
+        if name not in sheets and (path := folder.path / name).exists():
+            outdated = path.replace(path.with_stem(f"{path.stem}-outdated"))
+            written.notes.append(f"{name} is not written any more. The last one is {outdated}.")
 
     if "marks" not in folder.state.inputs:
-        purposes[MARKS] = "yours to edit: written marks, comments, overrides and extensions"
+        written.purposes[MARKS] = "yours to edit: written marks, comments, overrides and extensions"
         if not folder.edited(MARKS):
-            students = [line.student for line in lines]
-            folder.write_sheet(MARKS, blank_marks_sheet(students, assignment))
-    return purposes
+            folder.write_sheet(MARKS, blank_marks_sheet(roll.students, roll.assignment))
+    return written

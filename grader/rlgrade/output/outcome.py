@@ -8,7 +8,6 @@ from pathlib import Path
 from rlgrade.course import Assignment
 from rlgrade.output.digest import Digest, Line
 from rlgrade.output.pages import render
-from rlgrade.platforms.layouts import Layout
 from rlgrade.policy.deadline import Policy
 from rlgrade.policy.grade import Grade
 from rlgrade.results import Status
@@ -25,15 +24,15 @@ class Move:
 class Outcome:
     assignment: Assignment
     out: Path
-    layout: Layout
+    layout: str
     policy: Policy | None
     digest: Digest
-    # How many submissions were run, as opposed to found unchanged.
-    judged: int
     strays: tuple[str, ...]
     notes: Sequence[str]
     # What each file beyond the usual three is for, by its name.
     extras: Mapping[str, str]
+    # How many submissions were run, as opposed to found unchanged.
+    graded: int = 0
     # Since the last run that finished.
     moved: tuple[Move, ...] = ()
 
@@ -54,12 +53,12 @@ class Outcome:
         return any(grade.status == Status.FAULT for grade in self.grades)
 
     @property
-    def concerns(self) -> list[Line]:
-        return [line for line in self.lines if line.concerns]
+    def held(self) -> list[Line]:
+        return [line for line in self.lines if line.grade.held]
 
     @property
     def absent(self) -> list[Line]:
-        return [line for line in self.lines if not (line.student.handed_in or line.student.doubt)]
+        return [line for line in self.lines if line.grade.absent]
 
     def report_page(self) -> str:
         return render("report.html", outcome=self, digest=self.digest)

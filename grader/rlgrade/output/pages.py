@@ -8,12 +8,8 @@ from urllib.parse import quote
 
 import jinja2
 
+from rlgrade.sheets.write import points
 from rlgrade.terminal import helper_remark, printable
-
-
-def points(value: float | None) -> str:
-    """A score as people write it, and nothing for no score."""
-    return "" if value is None else f"{value:.4f}".rstrip("0").rstrip(".")
 
 
 def counted(count: int, noun: str) -> str:
@@ -40,7 +36,7 @@ def render(template: str, **values: object) -> str:
 def _environment() -> jinja2.Environment:
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
-        autoescape=True,
+        autoescape=jinja2.select_autoescape(),
         auto_reload=False,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,

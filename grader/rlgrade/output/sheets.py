@@ -1,27 +1,15 @@
 """grades.csv, and the blank sheet for marks."""
 
-import csv
-import io
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 
 from rlgrade.course import Assignment
-from rlgrade.output.pages import duration, points
+from rlgrade.output.pages import duration
 from rlgrade.policy.grade import Grade
 from rlgrade.policy.marks import sheet_columns
 from rlgrade.policy.students import Student
+from rlgrade.sheets.write import csv_bytes, points
 
 Column = Callable[[Grade], str]
-
-
-def csv_bytes(rows: Iterable[Sequence[str]]) -> bytes:
-    text = io.StringIO()
-    csv.writer(text).writerows(map(_as_text, row) for row in rows)
-    return text.getvalue().encode()
-
-
-def _as_text(cell: str) -> str:
-    """Keep a spreadsheet from running a name as a formula."""
-    return f"'{cell}" if cell != "-" and cell.lstrip().startswith(tuple("=+-@")) else cell
 
 
 def grades_sheet(grades: Sequence[Grade]) -> bytes:
@@ -39,17 +27,18 @@ def grades_sheet(grades: Sequence[Grade]) -> bytes:
     adjustments = [
         *filled(*((f"{name} override", override(name)) for name in questions)),
         *([("penalty", _penalty)] if deadline else []),
+        *filled(("extra credit", lambda grade: points(grade.marks.extra or None))),
         *filled(("override", lambda grade: points(grade.marks.override))),
     ]
     columns: list[tuple[str, Column]] = [
         ("student", lambda grade: grade.student),
         *filled(("name", lambda grade: grade.name)),
         *((name, score(name)) for name in questions),
-        *([("raw", _raw)] if adjustments else []),
+        *([("raw", _raw)] if adjustments or any(g.held and g.scores for g in grades) else []),
         *adjustments,
         ("total", lambda grade: points(grade.total)),
         ("max", lambda grade: points(grade.max)),
-        ("status", lambda grade: grade.status),
+        ("status", lambda grade: grade.standing),
         *filled(("late", late_text), ("unmarked", lambda grade: " ".join(grade.unmarked))),
     ]
     rows = ([column(grade) for _, column in columns] for grade in grades)

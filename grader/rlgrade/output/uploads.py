@@ -1,87 +1,74 @@
-"""Grades and feedback in the forms that Canvas and Moodle import."""
+"""The files that a platform takes back. Only a grade that waits for nothing goes into them."""
 
 import zipfile
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 from rlgrade.errors import UserError
 from rlgrade.output.files import writing_whole
-from rlgrade.output.pages import points
-from rlgrade.output.sheets import csv_bytes
-from rlgrade.platforms.layouts import Layout
+from rlgrade.output.pages import listed
+from rlgrade.platforms import platforms
+from rlgrade.platforms.base import Feedback, Platform, Roster, Score, Target, Upload
 from rlgrade.policy.grade import Grade
-from rlgrade.policy.marks import read_score
-from rlgrade.policy.students import Student, platform_number
-
-Graded = tuple[Student, Grade]
+from rlgrade.policy.students import Student
 
 
-@dataclass(frozen=True)
-class Upload:
-    platform: Layout
-    data: bytes
-    # Students with no final score or no id there. A blank could erase a grade typed in by hand.
-    left_out: tuple[str, ...]
-
-    @property
-    def name(self) -> str:
-        return f"{self.platform.lower()}.csv"
+def confirm_column(roster: Roster | None, title: str, wanted: str) -> None:
+    """Raise now what `uploads` would raise of --column after a class has been graded."""
+    platform = platforms().get(roster.platform if roster else "", Platform())
+    if wanted and not platform.has_columns:
+        names = " or ".join(each.name for each in platforms().values() if each.has_columns)
+        raise UserError(f"--column needs the gradebook's export of {names} as --roster")
+    platform.upload([], roster, Target(title, 1, wanted))
 
 
-def uploads(graded: Sequence[Graded], layout: Layout, title: str) -> Iterator[Upload]:
-    """A sheet for each platform that the download or the roster came from."""
-    for platform in (Layout.CANVAS, Layout.MOODLE):
-        numbers = {student: _number(student, platform, layout) for student, _ in graded}
-        if any(numbers.values()):
-            ready = [(s, grade) for s, grade in graded if numbers[s] and grade.final is not None]
-            if platform == Layout.CANVAS:
-                rows = _canvas_header(title, graded[0][1].max)
-                rows += [_canvas_row(s, numbers[s], grade) for s, grade in ready]
-            else:
-                rows = [["Identifier", "Full name", "Grade", "Last modified (grade)"]]
-                rows += [_moodle_row(s, numbers[s], grade) for s, grade in ready]
-            left_out = {grade.student for _, grade in graded} - {s.id for s, _ in ready}
-            yield Upload(platform, csv_bytes(rows), tuple(sorted(left_out)))
+def uploads(
+    graded: Sequence[tuple[Student, Grade]], roster: Roster | None, target: Target, zeros: bool
+) -> Iterator[tuple[Platform, Upload]]:
+    """A sheet for each platform that a download or the roster came from."""
+    layouts = {handin.layout for student, _ in graded for handin in student.handins}
+    for platform in platforms().values():
+        export = roster if roster and roster.platform == platform.name else None
+        if not platform.sheet_name or not (export or platform.name in layouts):
+            continue
+        scores, waiting = {}, []
+        for student, grade in graded:
+            # They may be in a group, be excused, or have sent their work by email.
+            absent = grade.absent and grade.marks.override is None and not grade.final
+            if grade.final is None:
+                waiting.append(student.id)
+            elif zeros or not absent:
+                person, handin = (
+                    student.person if export else None,
+                    student.handin_on(platform.name),
+                )
+                scores[Score(student.name or student.id, person, handin, grade.final, absent)] = (
+                    student.id
+                )
+        upload = platform.upload(list(scores), export, target)
+        unknown = [scores[score] for score in scores.keys() - set(upload.placed)]
+        for cause, students in (
+            ("a person or a written mark", waiting),
+            (f"an id on {platform.name}", unknown),
+        ):
+            if students and upload.rows:
+                left = listed(sorted(students))
+                upload.notes.append(
+                    f"Left out of {platform.sheet_name}, for want of {cause}: {left}"
+                )
+        yield platform, upload
 
 
-def _cell(student: Student, column: str) -> str:
-    return student.person.row.first(column) if student.person else ""
+def reply(student: Student, roster: Roster | None, feedback: Feedback) -> tuple[str, bytes] | None:
+    """A student's file in feedback.zip, if their platform takes one."""
+    for platform in platforms().values():
+        if handin := student.handin_on(platform.name):
+            person = student.person if roster and roster.platform == platform.name else None
+            return platform.reply(handin, person, feedback)
+    return None
 
 
-def _number(student: Student, platform: Layout, layout: Layout) -> str:
-    """The student's id on this platform, if it is known."""
-    handin, person = student.handin, student.person
-    if layout == platform and handin and handin.numbered:
-        return handin.student
-    return platform_number(person, platform) if person else ""
-
-
-def _canvas_header(title: str, most: float) -> list[list[str]]:
-    return [
-        ["Student", "ID", "SIS User ID", "SIS Login ID", "Section", title],
-        ["Points Possible", "", "", "", "", points(most)],
-    ]
-
-
-def _canvas_row(student: Student, number: str, grade: Grade) -> list[str]:
-    copied = (_cell(student, column) for column in ("sisuserid", "sisloginid", "section"))
-    return [student.name or student.id, number, *copied, points(grade.final)]
-
-
-def _moodle_row(student: Student, number: str, grade: Grade) -> list[str]:
-    score = grade.final or 0
-    if student.person and (most := _cell(student, "maximumgrade")):
-        # Moodle refuses a grade above the maximum that is set there.
-        try:
-            score *= read_score(most, 10_000) / grade.max
-        except ValueError as error:
-            raise UserError(f"{student.person.row.place}, Maximum Grade: {error}") from error
-    modified = _cell(student, "lastmodifiedgrade") or "-"
-    return [f"Participant {number}", student.name, points(score), modified]
-
-
-def write_feedback_zip(path: Path, pages: Sequence[tuple[str, Path]]) -> None:
+def write_feedback_zip(path: Path, replies: Sequence[tuple[str, bytes]]) -> None:
     with writing_whole(path) as file, zipfile.ZipFile(file, "w") as archive:
-        for name, page in pages:
-            archive.writestr(zipfile.ZipInfo(name), page.read_bytes(), zipfile.ZIP_DEFLATED, 1)
+        for name, data in dict(sorted(replies)).items():
+            archive.writestr(zipfile.ZipInfo(name), data, zipfile.ZIP_DEFLATED, 1)

@@ -1,19 +1,19 @@
 """The deadline and the late rule, from the instructor's policy file."""
 
-import difflib
 import math
 import re
 import tomllib
-from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta, tzinfo
 from pathlib import Path
-from typing import Any
+from typing import Literal
+
+import msgspec
 
 from rlgrade.errors import UserError
 from rlgrade.policy.grade import Lateness
-from rlgrade.policy.sheet import read_utf8
-from rlgrade.policy.times import read_span, read_time, read_zone
+from rlgrade.sheets.read import read_number, read_utf8
+from rlgrade.sheets.times import read_span, read_time, read_zone
 
 YEAR = timedelta(days=366)
 
@@ -63,86 +63,78 @@ class Policy:
         return Lateness(due, by, percent, self.of_max)
 
 
-def read_policy(path: Path) -> Policy:
-    text = read_utf8(path)
+class Percent(float):
+    """Such as `10%`, `"10,5 %"` or `10`."""
+
+    def __new__(cls, text: str) -> "Percent":
+        value = read_number(text.removesuffix("%").strip())
+        if value is None or value > 100:
+            raise ValueError(f'{text!r} is not a percentage, such as "10%"')
+        if "%" not in text and 0 < value <= 1:
+            raise ValueError(f'write "{value * 100:g}%" or "{value:g}%", whichever {text} means')
+        return super().__new__(cls, value)
+
+
+class Span:
+    """Such as `15 minutes` or `day`. `once` has no length."""
+
+    def __init__(self, text: str) -> None:
+        self.length = read_span(f"1 {text}" if text[:1].isalpha() else text)
+        if self.length is None and text.lower() != "once":
+            raise ValueError(f'{text!r} is not a span of time, such as "day" or "15 minutes"')
+
+
+class PolicyFile(msgspec.Struct, forbid_unknown_fields=True):
+    deadline: str
+    format: Literal["1"] = "1"
+    timezone: str | None = None
+    grace: Span | None = None
+    penalty: Percent | None = None
+    per: Span | None = None
+    of: Literal["score", "max"] = "score"
+    at_most: Percent | None = None
+    zero_after: Span | None = None
+
+
+def _read_file(path: Path) -> PolicyFile:
+    """Settings may be in whatever letter case and with `-` for `_`."""
     try:
-        written = tomllib.loads(text)
+        written = tomllib.loads(read_utf8(path))
     except tomllib.TOMLDecodeError as error:
         raise UserError(f'{path}: {error}. Each line should read: name = "value"') from error
-    settings: dict[str, Any] = {}
-    for name, value in written.items():
-        key = re.sub(r"[- ]", "_", name.lower())
-        if key not in READERS:
-            close = difflib.get_close_matches(key, READERS, 1) or READERS
-            raise UserError(f"{path}: there is no setting {name}. Did you mean {', '.join(close)}?")
-        if key in settings:
-            raise UserError(f"{path}: {key} is set twice")
-        try:
-            settings[key] = READERS[key](str(value).strip())
-        except ValueError as error:
-            raise UserError(f"{path}: {name}: {error}") from error
-    return _policy(path, settings)
-
-
-def _policy(path: Path, settings: dict[str, Any]) -> Policy:
-    if "deadline" not in settings:
-        raise UserError(f'{path} sets no deadline. Add one: deadline = "2027-01-15 23:59:59"')
-    if ("penalty" in settings) != ("per" in settings):
-        raise UserError(f'{path}: penalty and per go together, as in per = "day" or per = "once"')
-    zone = settings.pop("timezone", None)
+    texts = {
+        re.sub(r"[- ]", "_", key.lower()): str(value).strip() for key, value in written.items()
+    }
+    if len(texts) < len(written):
+        raise UserError(f"{path} has a setting twice")
+    if "of" in texts:
+        texts["of"] = texts["of"].lower()
     try:
-        deadline = read_time(settings.pop("deadline"), zone)
+        return msgspec.convert(texts, PolicyFile, dec_hook=lambda own_type, text: own_type(text))
+    except msgspec.ValidationError as error:
+        known = ", ".join(PolicyFile.__struct_fields__)
+        raise UserError(f"{path}: {error}. The settings are: {known}") from error
+
+
+def read_policy(path: Path) -> Policy:
+    file = _read_file(path)
+    if (file.penalty is None) != (file.per is None):
+        raise UserError(f'{path}: penalty and per go together, as in per = "day" or per = "once"')
+    try:
+        zone = read_zone(file.timezone) if file.timezone else None
+        deadline = read_time(file.deadline, zone)
     except ValueError as error:
-        raise UserError(f"{path}: deadline: {error}") from error
+        raise UserError(f"{path}: {error}") from error
     if deadline.replace(fold=0).utcoffset() != deadline.replace(fold=1).utcoffset():
         raise UserError(f"{path}: deadline: the clocks change at that hour, so give its UTC offset")
-    settings.pop("format", None)
     zone = zone or deadline.tzinfo or UTC
-    of_max = settings.pop("of", "score") == "max"
-    return Policy(deadline.astimezone(zone), zone, of_max=of_max, **settings)
-
-
-def _percent(text: str) -> float:
-    match = re.fullmatch(r"(\d+(?:[.,]\d+)?)\s*(%?)", text)
-    value = float(match[1].replace(",", ".")) if match else math.inf
-    if value > 100:
-        raise ValueError(f'{text!r} is not a percentage, such as "10%"')
-    if match and not match[2] and 0 < value <= 1:
-        raise ValueError(f'write "{value * 100:g}%" or "{value:g}%", whichever {text} means')
-    return value
-
-
-def _span(text: str) -> timedelta:
-    if (span := read_span(text)) is None:
-        raise ValueError(f'{text!r} is not a span of time, such as "15 minutes" or "3 days"')
-    return span
-
-
-def _period(text: str) -> timedelta | None:
-    if text.lower() == "once":
-        return None
-    if not (span := read_span(text) or read_span(f"1 {text}")):
-        raise ValueError(f'{text!r} is not "once" or a span of time, such as "day" or "6 hours"')
-    return span
-
-
-def _one_of(*choices: str) -> Callable[[str], str]:
-    def read(text: str) -> str:
-        if text.lower() not in choices:
-            raise ValueError(f"{text!r} should be {' or '.join(choices)}")
-        return text.lower()
-
-    return read
-
-
-READERS: dict[str, Callable[[str], object]] = {
-    "format": _one_of("1"),
-    "deadline": str,
-    "timezone": read_zone,
-    "grace": _span,
-    "penalty": _percent,
-    "per": _period,
-    "of": _one_of("score", "max"),
-    "at_most": _percent,
-    "zero_after": _span,
-}
+    return Policy(
+        deadline.astimezone(zone),
+        zone,
+        grace=(file.grace and file.grace.length) or timedelta(0),
+        penalty=file.penalty or 0,
+        per=file.per.length if file.per else None,
+        of_max=file.of == "max",
+        at_most=100 if file.at_most is None else file.at_most,
+        zero_after=file.zero_after.length if file.zero_after else None,
+    )

@@ -3,8 +3,9 @@
 from collections.abc import Iterable, Iterator, Sequence
 
 from rlgrade.errors import UserError
-from rlgrade.policy.roster import Person
-from rlgrade.policy.students import Index, Student, loose_ids, name_forms
+from rlgrade.platforms.base import PLAIN
+from rlgrade.policy.students import Student
+from rlgrade.sheets.people import Index, Person, loose_ids, name_forms
 
 # Only these can hold the number that Canvas or Moodle gives a student. In any other column, the
 # same digits are a student number, and someone else's.
@@ -16,6 +17,7 @@ class Directory:
         self._by_id = Index(students, lambda student: [student.id])
         self._by_column = Index(students, lambda student: _column_keys(student.person))
         self._by_loose_id = Index(students, lambda student: loose_ids(student.id))
+        self._by_handin = Index(students, lambda student: [h.student for h in student.handins])
         self._by_other_id = Index(students, _other_ids)
         self._by_name = Index(students, lambda student: name_forms(student.name or student.id))
 
@@ -48,14 +50,18 @@ class Directory:
             if column in PLATFORM_COLUMNS:
                 yield self._by_loose_id.find(loose_ids(text))
             yield self._by_other_id.find(loose_ids(text))
+        # Their id before there was a roster.
+        yield self._by_handin.find([person.ids.get("student", "")])
 
 
 def _other_ids(student: Student) -> Iterable[str]:
-    handin, person = student.handin, student.person
+    person = student.person
     ids = person.ids.items() if person else ()
     texts = [text for column, text in ids if column not in PLATFORM_COLUMNS or not text.isdigit()]
-    if handin:
-        texts += [handin.email] if handin.numbered else [handin.email, student.id]
+    for handin in student.handins:
+        # Only Gradescope, which gives an email too, goes by the student number.
+        own = handin.layout == PLAIN or handin.email or not handin.student.isdigit()
+        texts += [handin.email, handin.student] if own else []
     return (key for text in texts for key in loose_ids(text))
 
 

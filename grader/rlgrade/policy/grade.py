@@ -19,6 +19,8 @@ class Marks:
     override: float | None = None
     # By question, and under "" for the whole submission.
     comments: Mapping[str, str] = field(default_factory=dict)
+    # Added after the penalty.
+    extra: float = 0
 
 
 @dataclass(frozen=True)
@@ -39,13 +41,17 @@ class Grade:
     detail: str
     # The points of each question that counts, code questions first.
     questions: Mapping[str, float]
-    # What the checks gave. Empty if a person has to decide.
+    # What the checks gave. Empty if they could not be run.
     scores: Mapping[str, float]
     name: str = ""
     marks: Marks = field(default_factory=Marks)
     lateness: Lateness = field(default_factory=Lateness)
     # Written questions that await a mark.
     unmarked: tuple[str, ...] = ()
+    # Why the checks' score may not be the one that this student deserves.
+    doubts: tuple[str, ...] = ()
+    # A person has seen those doubts, and lets the score stand.
+    accepted: bool = False
 
     @classmethod
     def of(cls, result: Result, assignment: Assignment) -> "Grade":
@@ -53,7 +59,23 @@ class Grade:
         questions = {name: question.points for name, question in assignment.questions.items()}
         scores = dict.fromkeys(questions, 0.0) if result.status.scored else {}
         scores |= {question.name: question.score for question in result.questions}
-        return cls(result.student, result.status, result.detail, questions, scores)
+        doubts = result.doubts
+        if not result.status.scored:
+            doubts = (f"{result.status}: {result.detail}", *doubts)
+        return cls(result.student, result.status, result.detail, questions, scores, doubts=doubts)
+
+    @property
+    def held(self) -> bool:
+        """Whether it waits for a person, and so goes into no upload."""
+        return bool(self.doubts) and not self.accepted and self.marks.override is None
+
+    @property
+    def absent(self) -> bool:
+        return self.status == Status.MISSING and not self.doubts
+
+    @property
+    def standing(self) -> str:
+        return "held" if self.held and self.status.scored else self.status
 
     @property
     def label(self) -> str:
@@ -90,7 +112,9 @@ class Grade:
         if self.marks.override is not None:
             return self.marks.override
         earned = self.earned
-        return None if earned is None else round(earned - self.penalty, 4)
+        if earned is None or self.held:
+            return None
+        return round(earned - self.penalty + self.marks.extra, 4)
 
     @property
     def final(self) -> float | None:

@@ -1,7 +1,6 @@
 """The instructor's sheets: marks, comments, overrides and extensions. They are only ever read."""
 
 import difflib
-import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
@@ -10,18 +9,21 @@ from typing import TypeVar
 
 from rlgrade.course import Assignment
 from rlgrade.errors import UserError
+from rlgrade.platforms.roster import person_columns, read_people
 from rlgrade.policy.directory import Directory
 from rlgrade.policy.grade import Marks
-from rlgrade.policy.roster import NEEDS, PERSON_COLUMNS, Person, is_person
-from rlgrade.policy.sheet import Sheet, plain, read_sheet
+from rlgrade.sheets.read import Sheet, plain, read_number
 
 T = TypeVar("T")
 
 BLANKS = ("", "-", "–", "—")
+# An override of the total may hold extra credit. Past this multiple of the points it is a typo.
+EXTRA = 1.5
 SYNONYMS = {
     "comment": ("comments", "feedback"),
     "extension": ("deadline", "new deadline", "due", "due date", "extended until", "until"),
     "override": ("total override",),
+    "extra credit": ("extra", "bonus", "bonus points"),
 }
 
 
@@ -44,7 +46,7 @@ Cells = Mapping[str, Cell]
 def sheet_columns(assignment: Assignment) -> list[str]:
     """The columns of a blank sheet."""
     written = [f"{name}{end}" for name in assignment.settings.written for end in ("", " comment")]
-    return [*written, "override", "comment", "extension"]
+    return [*written, "extra credit", "override", "comment", "extension"]
 
 
 def read_marks(
@@ -56,14 +58,16 @@ def read_marks(
     names |= {plain(name): name for name in (*sheet_columns(assignment), *extras, "submitted")}
     cells: dict[str, dict[str, Cell]] = defaultdict(dict)
     for path in paths:
-        sheet = read_sheet(path, {*names, *PERSON_COLUMNS}.__contains__, NEEDS)
+        listed = read_people(path, names)
+        sheet = listed.sheet
         if unknown := _unknown_columns(path, sheet, names, assignment):
             notes.append(f"Columns of {path} that are not used: {', '.join(unknown)}")
-        for row in filter(is_person, sheet.rows):
+        for person in listed.people:
+            row = person.row
             for column, text in row.cells.items():
                 if column in names and text not in BLANKS:
                     cell = Cell(text, f"{row.place}, {sheet.headings[column]}")
-                    student = directory.find(Person.of(row))
+                    student = directory.find(person)
                     first = cells[student.id].setdefault(names[column], cell)
                     if first.text != text:
                         raise UserError(
@@ -77,12 +81,10 @@ def _unknown_columns(
     path: Path, sheet: Sheet, names: Mapping[str, str], assignment: Assignment
 ) -> list[str]:
     """The filled columns that mean nothing here. One that looks meant as a mark is an error."""
-    if not sheet.headings.keys() & set(PERSON_COLUMNS):
-        raise UserError(f"{path} has no header row with {NEEDS}")
     unknown = []
     for column, heading in sheet.headings.items():
         filled = any(row.cells.get(column) for row in sheet.rows)
-        if filled and column not in names and column not in PERSON_COLUMNS:
+        if filled and column not in names and column not in person_columns():
             meant = [f"{name} override" for name in assignment.questions if plain(name) == column]
             meant += [name for key, name in names.items() if column.startswith(key)]
             meant += [names[key] for key in difflib.get_close_matches(column, names, 1, 0.8)]
@@ -98,14 +100,15 @@ def _unknown_columns(
 def marks_of(cells: Cells, assignment: Assignment, questions: Mapping[str, float]) -> Marks:
     """Read one student's cells. `questions` are the points of those that count."""
 
-    def score(column: str, most: float) -> float:
-        return cells[column].read(lambda text: read_score(text, most))
+    def score(column: str, most: float, factor: float = 1) -> float:
+        return cells[column].read(lambda text: read_score(text, most, factor))
 
     def given(names: Iterable[str], suffix: str) -> dict[str, str]:
         columns = {name: f"{name} {suffix}".strip() for name in names}
         return {name: column for name, column in columns.items() if column in cells}
 
     written, code = assignment.settings.written, assignment.questions
+    most = sum(questions.values())
     comments = given(["", *code, *written], "comment")
     return Marks(
         {name: score(name, written[name]) for name in given(written, "")},
@@ -113,18 +116,20 @@ def marks_of(cells: Cells, assignment: Assignment, questions: Mapping[str, float
             name: score(column, code[name].points)
             for name, column in given(code, "override").items()
         },
-        score("override", sum(questions.values())) if "override" in cells else None,
+        score("override", most, EXTRA) if "override" in cells else None,
         {name: cells[column].text for name, column in comments.items()},
+        score("extra credit", most) if "extra credit" in cells else 0,
     )
 
 
-def read_score(text: str, most: float) -> float:
-    """Read `3.5`, `3,5` or `3.5/4`."""
-    number = r"((?:\d+(?:[.,]\d*)?|[.,]\d+)(?:E[+-]\d+)?)"
-    match = re.fullmatch(rf"\+?{number}(?:\s*/\s*{number})?", text)
-    if not match:
+def read_score(text: str, most: float, factor: float = 1) -> float:
+    """Read `3.5`, `3,5` or `3.5/4`, up to `factor` times the most. `5/4` is extra credit."""
+    given, slash, whole = (part.strip() for part in text.partition("/"))
+    score, out_of = read_number(given), read_number(whole) if slash else most
+    if score is None or out_of is None:
         raise ValueError(f"{text!r} is not a number of points from 0 to {most:g}")
-    score, out_of = (float(each.replace(",", ".")) for each in match.groups(str(most)))
-    if out_of != most or score > most:
-        raise ValueError(f"{text!r} does not fit: the most is {most:g}")
+    if out_of != most or score > most * (2 if slash else factor):
+        raise ValueError(
+            f"{text!r} does not fit: the most is {most:g}. More goes in the column `extra credit`."
+        )
     return score

@@ -1,147 +1,141 @@
-"""Who is in the class: everyone who handed in, matched with everyone on the roster."""
+"""Who is in the class: everyone who has ever handed in, matched with everyone on the roster."""
 
 import dataclasses
-import unicodedata
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Generic, TypeVar
 
-from rlgrade.platforms.layouts import Download, Handin, Layout
-from rlgrade.policy.roster import ID_COLUMNS, Person
-from rlgrade.policy.sheet import plain
-
-T = TypeVar("T")
-
-# The one column of a roster that holds the number in these platforms' file names.
-NUMBER_COLUMNS = {Layout.CANVAS: "id", Layout.MOODLE: "identifier"}
+from rlgrade.platforms import platforms
+from rlgrade.platforms.base import PLAIN, Handin, Roster
+from rlgrade.policy.matching import Matching
+from rlgrade.sheets.people import Index, Person, folded, loose_ids, name_forms
 
 
 @dataclass(frozen=True, eq=False)
 class Student:
     id: str
     name: str
-    handin: Handin | None
+    # Oldest first.
+    handins: tuple[Handin, ...]
     person: Person | None
     # Why a person should look at who this is.
     doubt: str = ""
 
     @property
-    def handed_in(self) -> bool:
-        return bool(self.handin and self.handin.entries)
+    def handin(self) -> Handin | None:
+        return self.handins[-1] if self.handins else None
+
+    def handin_on(self, platform: str) -> Handin | None:
+        return next((each for each in reversed(self.handins) if each.layout == platform), None)
 
 
-def folded(text: str) -> str:
-    return unicodedata.normalize("NFC", text).casefold()
+@dataclass(eq=False)
+class _Author:
+    """The handins of one student, before they have an id."""
+
+    handins: list[Handin]
+    person: Person | None = None
 
 
-def loose_ids(text: str) -> set[str]:
-    """An id without the leading zeros that spreadsheets drop, or an address without its domain."""
-    if text.isdigit():
-        return {text.lstrip("0") or "0"}
-    return {folded(text), folded(text).partition("@")[0]} - {""}
+def enrol(runs: Sequence[Sequence[Handin]], roster: Roster | None) -> list[Student]:
+    """Return the students, by id. `runs` are the handins that each run brought, oldest first."""
+    position = {handin: index for index, handin in enumerate(h for run in runs for h in run)}
+    batches = _batches(runs)
+    matching = Matching([own[-1] for batch in batches for own in batch], roster)
+    authors = _authors(batches, matching)
+    platform = next((handin.layout for handin in position if handin.layout != PLAIN), PLAIN)
 
-
-def name_forms(name: str) -> set[str]:
-    """A name in either order, as letters alone: Canvas turns Ada Lovelace into lovelaceada."""
-    words = [plain(word) for word in name.replace(",", " ").replace("_", " ").split()]
-    return {"".join(words[turn:] + words[:turn]) for turn in range(len(words))} - {""}
-
-
-class Index(Generic[T]):
-    """Finds the items that have a key."""
-
-    def __init__(self, items: Iterable[T], keys: Callable[[T], Iterable[str]]) -> None:
-        self._items: dict[str, list[T]] = defaultdict(list)
-        for item in items:
-            for key in set(keys(item)):
-                self._items[key].append(item)
-
-    def find(self, keys: Iterable[str]) -> list[T]:
-        found = {id(item): item for key in sorted(keys) for item in self._items.get(key, ())}
-        return list(found.values())
-
-
-def platform_number(person: Person, platform: Layout) -> str:
-    """The person's number on Canvas or Moodle, if the roster is that platform's export."""
-    # Any roster may have a column called ID.
-    if platform == Layout.CANVAS and not {"student", "section"} <= person.row.cells.keys():
-        return ""
-    number = person.ids.get(NUMBER_COLUMNS.get(platform, ""), "")
-    return number if number.isdigit() else ""
-
-
-def enrol(download: Download, roster: Sequence[Person] | None) -> list[Student]:
-    """One student for each handin and for each person on the roster who has none, by id."""
-    column = _id_column(download, roster or ())
-    owners, doubts = _match(download, roster or (), column)
     students = []
-    for index, handin in enumerate(download.handins):
-        person = owners.get(index)
-        doubt = "matches nobody on the roster" if roster and not person else ""
-        name = (person and person.name) or handin.name
-        students.append(Student(handin.student, name, handin, person, doubt))
-    matched = set(owners.values())
-    for person in roster or ():
-        if person not in matched:
-            own = person.ids.get(column) or next(iter(person.ids.values()), person.name)
-            students.append(Student(own, person.name, None, person, doubts.get(person, "")))
+    for author in sorted(authors, key=lambda author: not author.person):
+        handins, person = sorted(author.handins, key=position.__getitem__), author.person
+        first = min(handins, key=lambda handin: handin.layout == PLAIN)
+        doubt = ""
+        if roster and not person and not first.anonymous:
+            doubt = "matches nobody on the roster"
+        elif not person and first.layout != platform and first.layout == PLAIN:
+            doubt = f"matches nobody who handed in through {platform}"
+        own = _exported_id(person, roster, platform) or first.student
+        students.append(
+            Student(own, (person and person.name) or first.name, (*handins,), person, doubt)
+        )
+
+    present = {author.person for author in authors}
+    # Under anonymous grading, nobody can tell who is absent.
+    if roster and not any(handin.anonymous for handin in position):
+        absent = [person for person in roster.people if person not in present]
+        known = sum(author.person is not None for author in authors)
+        students[known:known] = [
+            Student(
+                _exported_id(person, roster, platform) or matching.id_of(person, platform),
+                person.name,
+                (),
+                person,
+                matching.doubts.get(person, ""),
+            )
+            for person in absent
+        ]
     return sorted(_distinct(students), key=lambda student: student.id)
 
 
-def _id_column(download: Download, roster: Sequence[Person]) -> str:
-    """The roster's column that holds the download's kind of id, if one does."""
-    if any(platform_number(person, download.layout) for person in roster):
-        return NUMBER_COLUMNS[download.layout]
-    if download.layout == Layout.MOODLE:
+def _batches(runs: Sequence[Sequence[Handin]]) -> list[list[list[Handin]]]:
+    """Gather the handins under each name into batches, within which each name is another person.
+
+    A platform's are one batch. Files named by hand are one for each run that first brought them.
+    """
+    named: dict[tuple[str, str, str], list[Handin]] = {}
+    batches: dict[tuple[bool, str, int], list[list[Handin]]] = defaultdict(list)
+    for number, run in enumerate(runs):
+        for handin in run:
+            key, by_hand = (
+                (handin.layout, handin.student, handin.email.lower()),
+                handin.layout == PLAIN,
+            )
+            if key not in named:
+                named[key] = []
+                batches[by_hand, handin.layout, number if by_hand else 0].append(named[key])
+            named[key].append(handin)
+    return [batches[key] for key in sorted(batches)]
+
+
+def _authors(batches: list[list[list[Handin]]], matching: Matching) -> list[_Author]:
+    """Join the handins that are one person's: by the roster, or else by a file's name."""
+    authors: list[_Author] = []
+    on_roster: dict[Person, _Author] = {}
+    for batch in batches:
+        owners = matching.owners([own[-1] for own in batch])
+        earlier = Index(authors, _spellings)
+        for own in batch:
+            for person in owners[own[-1]]:
+                if person not in on_roster:
+                    authors.append(on_roster.setdefault(person, _Author([], person)))
+                on_roster[person].handins += own
+            if not owners[own[-1]]:
+                name = folded(own[-1].student)
+                keys = loose_ids(name) if name.isdigit() else {name, *_as_name(name)}
+                same = earlier.find(keys) if own[-1].layout == PLAIN else []
+                if len(same) == 1:
+                    same[0].handins += own
+                else:
+                    authors.append(_Author(list(own)))
+    return authors
+
+
+def _spellings(author: _Author) -> Iterable[str]:
+    for handin in author.handins:
+        yield from loose_ids(handin.student) | loose_ids(handin.email)
+        yield from _as_name(handin.name or handin.student)
+
+
+def _as_name(text: str) -> set[str]:
+    """With digits it is an id, whose parts may not change places."""
+    return set() if any(map(str.isdigit, text)) else name_forms(text)
+
+
+def _exported_id(person: Person | None, roster: Roster | None, platform: str) -> str:
+    """Where roster and download are from one platform, the roster names a student."""
+    if not (person and roster and roster.platform == platform != PLAIN):
         return ""
-    columns = [column for column in ID_COLUMNS if any(column in each.ids for each in roster)]
-    handed_in = {key for handin in download.handins for key in loose_ids(handin.student)}
-    hits = {
-        column: sum(bool(loose_ids(person.ids.get(column, "")) & handed_in) for person in roster)
-        for column in columns
-    }
-    return max(filter(hits.get, hits), key=hits.__getitem__, default="")
-
-
-def _match(
-    download: Download, roster: Sequence[Person], column: str
-) -> tuple[dict[int, Person], dict[Person, str]]:
-    """Pair handins with people, surest evidence first, and only where the pair is the only one."""
-
-    def words(*ids: str) -> set[str]:
-        # Numbers of different kinds coincide by chance, and logins do not.
-        return {key for each in ids if not each.isdigit() for key in loose_ids(each)}
-
-    def names(handin: Handin) -> set[str]:
-        # Where the platform's id is not on the roster, a namesake is someone else.
-        return set() if column and handin.name else name_forms(handin.name or handin.student)
-
-    steps: list[tuple[Callable[[Person], set[str]], Callable[[Handin], set[str]]]] = [
-        (lambda p: {folded(p.ids.get(column, ""))}, lambda h: {folded(h.student)}),
-        (lambda p: {p.ids.get(column, "")}, lambda h: {h.student}),
-        (lambda p: loose_ids(p.ids.get(column, "")), lambda h: loose_ids(h.student)),
-        (lambda p: words(*p.ids.values()), lambda h: words(h.student, h.email)),
-        (lambda p: name_forms(p.name or p.ids.get("student", "")), names),
-    ]
-    owners: dict[int, Person] = {}
-    doubts: dict[Person, str] = {}
-    for person_keys, handin_keys in steps:
-        taken = set(owners.values())
-        people = Index((person for person in roster if person not in taken), person_keys)
-        claims = {
-            index: people.find(handin_keys(handin))
-            for index, handin in enumerate(download.handins)
-            if index not in owners
-        }
-        claimed = Counter(person for found in claims.values() for person in found)
-        for index, found in claims.items():
-            if len(found) == 1 and claimed[found[0]] == 1:
-                owners[index] = found[0]
-            else:
-                doubt = "may have handed in one of the submissions that match nobody on the roster"
-                doubts |= dict.fromkeys(found, doubt)
-    return owners, doubts
+    return platforms()[platform].id_of(person) or next(iter(person.ids.values()), "")
 
 
 def _distinct(students: list[Student]) -> list[Student]:
@@ -154,6 +148,6 @@ def _distinct(students: list[Student]) -> list[Student]:
             copy += 1
             own = f"{student.id} ({copy})"
         taken.add(own)
-        doubt = f"has the same id as another student, {student.id}" if copy > 1 else student.doubt
+        doubt = student.doubt or f"has the same id as another student, {student.id}" * (copy > 1)
         distinct.append(dataclasses.replace(student, id=own, doubt=doubt))
     return distinct

@@ -6,13 +6,18 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from rlgrade.course import Assignment
+from rlgrade.platforms import platforms
+from rlgrade.platforms.base import Platform, Roster
+from rlgrade.platforms.roster import TIME_COLUMNS
 from rlgrade.policy.deadline import Policy, read_policy
 from rlgrade.policy.directory import Directory
 from rlgrade.policy.grade import Grade, Lateness, Marks
 from rlgrade.policy.marks import BLANKS, Cell, Cells, marks_of, read_marks
-from rlgrade.policy.roster import TIME_COLUMNS
 from rlgrade.policy.students import Student
-from rlgrade.results import Result, Status
+from rlgrade.results import Result
+from rlgrade.sheets.times import read_span
+
+UNTIMED = "marked late by the platform, which does not say by how much: give it under `submitted`"
 
 
 @dataclass(frozen=True)
@@ -26,25 +31,37 @@ class Terms:
     notes: tuple[str, ...]
 
     def grade(self, student: Student, result: Result) -> Grade:
-        marks = self.marks[student.id]
-        open_ = [name for name in self.questions if name not in self.assignment.questions]
-        open_ = [name for name in open_ if name not in marks.written]
+        grade = Grade.of(result, self.assignment)
+        marks, lateness = self.marks[student.id], self.lateness[student.id]
+        # Doubts about the code end when a person has scored each question that lost points.
+        lost = self.assignment.questions.keys() - {q.name for q in result.questions if q.passed}
+        doubts = [] if lost and lost <= marks.overrides.keys() else list(grade.doubts)
+        doubts += [student.doubt] if student.doubt else []
+        doubts += [UNTIMED] if lateness.marked and lateness.due and lateness.by is None else []
+        grade = dataclasses.replace(grade, doubts=tuple(doubts))
+
+        written = [name for name in self.questions if name not in self.assignment.questions]
+        unmarked = [name for name in written if name not in marks.written]
         # Work that was never handed in waits for no mark.
-        absent = result.status == Status.MISSING and not student.handed_in
-        if absent:
-            marks = dataclasses.replace(marks, written={**dict.fromkeys(open_, 0), **marks.written})
+        if grade.absent:
+            zeros = dict.fromkeys(unmarked, 0)
+            marks, unmarked = dataclasses.replace(marks, written={**zeros, **marks.written}), []
         return dataclasses.replace(
-            Grade.of(result, self.assignment),
+            grade,
             name=student.name,
             questions=self.questions,
             marks=marks,
-            lateness=self.lateness[student.id],
-            unmarked=() if absent else tuple(open_),
+            lateness=lateness,
+            unmarked=tuple(unmarked),
         )
 
 
 def read_terms(
-    assignment: Assignment, students: Sequence[Student], policy: Path | None, sheets: Sequence[Path]
+    assignment: Assignment,
+    students: Sequence[Student],
+    roster: Roster | None,
+    policy: Path | None,
+    sheets: Sequence[Path],
 ) -> Terms:
     notes: list[str] = []
     rule = read_policy(policy) if policy else None
@@ -55,8 +72,9 @@ def read_terms(
         name: most for name, most in assignment.settings.written.items() if name in filled
     }
     marks = {s.id: marks_of(cells.get(s.id, {}), assignment, questions) for s in students}
-    lateness = {s.id: _lateness(s, cells.get(s.id, {}), rule) for s in students}
-    untimed = [s for s in students if s.handed_in and lateness[s.id].by is None]
+    platform = platforms().get(roster.platform if roster else "", Platform())
+    lateness = {s.id: _lateness(s, cells.get(s.id, {}), rule, platform) for s in students}
+    untimed = [s for s in students if s.handin and lateness[s.id].by is None]
     if rule and untimed:
         notes.append(
             f"Nothing says when {len(untimed)} of the submissions came in, so they have no late "
@@ -67,13 +85,21 @@ def read_terms(
     return Terms(assignment, rule, questions, marks, lateness, tuple(notes))
 
 
-def _lateness(student: Student, cells: Cells, policy: Policy | None) -> Lateness:
-    marked = bool(student.handin and student.handin.marked_late)
+def _lateness(
+    student: Student, cells: Cells, policy: Policy | None, platform: Platform
+) -> Lateness:
+    handin, person = student.handin, student.person
+    marked = bool(handin and handin.marked_late)
     if not policy:
         return Lateness(marked=marked)
-    due = cells["extension"].read(policy.extended) if "extension" in cells else policy.deadline
+    extensions = [cells["extension"]] if "extension" in cells else []
+    if person and (granted := platform.extension(person)):
+        extensions.append(Cell(granted, f"{person.row.place}, the extension"))
+    due = max((cell.read(policy.extended) for cell in extensions), default=policy.deadline)
     if submitted := cells.get("submitted") or _recorded_time(student):
         return policy.lateness(submitted.read(policy.moment), due)
+    if handin and (late_by := read_span(handin.late_by)):
+        return policy.lateness(due + late_by, due)
     return Lateness(due, marked=marked)
 
 

@@ -13,8 +13,8 @@ import sys
 from pathlib import Path
 
 from rlgrade.course import Course
+from rlgrade.grading.submission import grade_folder
 from rlgrade.release.cell import cell_feedback
-from rlgrade.release.single import grade_folder
 from rlgrade.results import Result, Status
 from rlgrade.sandbox.launch import python_command
 from rlgrade.sandbox.settings import Sandbox
@@ -47,7 +47,9 @@ def _result(course: str, name: str) -> Result:
 
 def main(course: str, name: str, folder: str) -> None:
     # nbgrader has run this code unconfined already, so there is nothing to refuse.
-    result = grade_folder(Course.find(Path(course)), name, Path(folder), Sandbox("if possible"))
+    result = grade_folder(
+        Course.find(Path(course)).assignment(name), Path(folder), Sandbox("if possible")
+    )
     sys.stdout.buffer.write(pickle.dumps(result))
 
 

@@ -12,8 +12,8 @@ import click
 from rlgrade.author.archive import read_folder, under
 from rlgrade.course import Assignment, Course
 from rlgrade.course.seed import seed_path
+from rlgrade.grading.submission import grade_folder
 from rlgrade.release.forms import render
-from rlgrade.release.single import grade_folder
 from rlgrade.release.wheels import grader_wheel, requirements
 from rlgrade.results import QuestionResult, Result, Status
 from rlgrade.sandbox.settings import Sandbox
@@ -83,7 +83,8 @@ def main(root: Path, name: str, hidden: str) -> None:
     """Grade ROOT/submission, and write ROOT/results/results.json."""
     secrets = (root / "source", root / "results", root / "submission_metadata.json")
     sandbox = Sandbox("required", secrets, MEMORY_MB)
-    result = grade_folder(Course(root / "source" / "course"), name, root / "submission", sandbox)
+    assignment = Course(root / "source" / "course").assignment(name)
+    result = grade_folder(assignment, root / "submission", sandbox)
     if result.status == Status.FAULT:
         # With no results Gradescope reports that the autograder failed, and records no score.
         raise click.ClickException(result.detail)

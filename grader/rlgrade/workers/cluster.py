@@ -8,7 +8,7 @@ from typing import Any
 
 from rlgrade.course import Assignment
 from rlgrade.errors import UserError
-from rlgrade.grade.fingerprint import checks_fingerprint
+from rlgrade.grade.fingerprint import software_fingerprint
 from rlgrade.grade.job import Job
 from rlgrade.results import Result, Status
 from rlgrade.sandbox.settings import Sandbox
@@ -37,7 +37,7 @@ class WorkerPool(distributed.WorkerPlugin):
             if path.is_file() and "__pycache__" not in path.parts
         }
         self._assignment_name = assignment.name
-        self._fingerprint = checks_fingerprint(assignment, "")
+        self._fingerprint = software_fingerprint()
         self._sandbox = sandbox
 
     def setup(self, worker: Any) -> None:
@@ -47,7 +47,7 @@ class WorkerPool(distributed.WorkerPlugin):
             (root / name).parent.mkdir(parents=True, exist_ok=True)
             (root / name).write_bytes(data)
         assignment = Assignment.read(root / "assignments" / self._assignment_name)
-        self._same_software = checks_fingerprint(assignment, "") == self._fingerprint
+        self._same_software = software_fingerprint() == self._fingerprint
         # Where there is a shared file system, the instructor's own paths are secrets here too.
         sandbox = dataclasses.replace(self._sandbox, secrets=(*self._sandbox.secrets, root))
         self._pool = Pool(assignment, sandbox, worker.state.nthreads)

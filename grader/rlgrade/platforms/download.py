@@ -1,6 +1,7 @@
-"""Works out who handed in what."""
+"""Works out the layout of a download, and who handed in what."""
 
 import contextlib
+import dataclasses
 import re
 from collections import defaultdict
 from collections.abc import Collection, Sequence
@@ -9,8 +10,10 @@ from pathlib import Path
 from rlgrade.course import Assignment
 from rlgrade.errors import Ungradable, UserError
 from rlgrade.intake.entries import READ_ERRORS, Entry, archive_entries, disk_entry
-from rlgrade.intake.unpack import LITTER, own_entries
-from rlgrade.platforms.layouts import Download, Handin, Layout, peek, recognise
+from rlgrade.intake.unpack import LITTER, could_hold_code, own_entries
+from rlgrade.platforms import platforms
+from rlgrade.platforms.base import PLAIN, Download, Handin
+from rlgrade.sheets.read import plain
 
 SUFFIX = re.compile(r"(\.py\.txt|\.ipynb\.(json|txt)|\.tar\.gz|\.[^.]*)$", re.IGNORECASE)
 # What an instructor keeps beside the submissions.
@@ -21,30 +24,63 @@ HIDDEN_LITTER = re.compile(r"\._.*|\.(DS_Store|git.*|ipynb_checkpoints|\w+_cache
 MAX_WRAPPERS = 4
 
 
-def find_handins(
-    submissions: Path, assignment: Assignment, stack: contextlib.ExitStack, skip: Collection[Path]
+def layout_named(text: str) -> str:
+    """The layout that --layout means."""
+    names = [PLAIN, *platforms()]
+    for name in names:
+        if plain(text) in (plain(name), *map(plain, name.split())):
+            return name
+    raise UserError(f"there is no layout {text}. There are: {', '.join(names)}")
+
+
+def read_download(
+    submissions: Path,
+    assignment: Assignment,
+    stack: contextlib.ExitStack,
+    skip: Collection[Path],
+    layout: str = "",
 ) -> Download:
     """Read a folder, a zip or one file, less the paths in `skip`. `stack` keeps a zip open."""
     root = disk_entry(submissions.resolve(), {path.resolve() for path in skip})
     try:
-        download = _download(root, assignment, stack)
+        download = _download(root, assignment, stack, layout)
     except (*READ_ERRORS, Ungradable) as error:
         raise UserError(f"{submissions} cannot be read: {error}") from error
     if not download.handins:
         raise UserError(f"{submissions} holds no submissions")
+    if layout and download.layout != layout:
+        raise UserError(f"nothing in {submissions} is named as in a download from {layout}")
     return download
 
 
-def _download(root: Entry, assignment: Assignment, stack: contextlib.ExitStack) -> Download:
+def _recognise(
+    entries: Sequence[Entry], folder: str, assignment: Assignment, layout: str
+) -> Download | None:
+    """Read the entries as a platform's download, and any beside it as students' own files."""
+    for platform in platforms().values():
+        fits = layout in ("", platform.name)
+        if fits and (found := platform.read(entries, folder, assignment, bool(layout))):
+            added = _plain(found.strays, assignment.provided)
+            handins = {**found.handins, **added.handins}
+            return dataclasses.replace(found, handins=handins, strays=added.strays)
+    return None
+
+
+def _download(
+    root: Entry, assignment: Assignment, stack: contextlib.ExitStack, layout: str
+) -> Download:
+    def alone() -> Download:
+        """One student's file or folder, which may have been taken from a platform's download."""
+        return _recognise([root], "", assignment, layout) or _plain([root])
+
     if root.kind != "folder" and not _is_zip(root):
-        return _plain([root])
+        return alone()
     top = entries = _inside(root, stack)
     folder, passed = root, list[Entry]()
     # A platform's download is known by its names, so it is safe to look for it inside wrappers.
     for _ in range(MAX_WRAPPERS):
-        if found := recognise(entries, assignment.name, folder.name):
-            added = _plain(found.strays, assignment.provided)
-            return Download(found.layout, found.handins + added.handins, (*passed, *added.strays))
+        if found := _recognise(entries, folder.name.removesuffix(".zip"), assignment, layout):
+            return dataclasses.replace(found, strays=[*passed, *found.strays])
         if not (wrapper := _wrapper(entries)):
             break
         passed += [each for each in entries if each is not wrapper and _is_paperwork(each)]
@@ -54,14 +90,14 @@ def _download(root: Entry, assignment: Assignment, stack: contextlib.ExitStack) 
             break
 
     if _is_one_submission(top, assignment):
-        return _plain([root])
+        return alone()
     # Zipping a folder puts the folder in the zip. On disk, a lone folder is a class of one.
     if len(top) == 1 and top[0].kind == "folder" and _is_zip(root):
         inner = _inside(top[0], stack)
         if inner and not _is_one_submission(inner, assignment):
             top = inner
         elif top[0].name == assignment.name:
-            return _plain([root])
+            return alone()
     return _plain(top, assignment.provided)
 
 
@@ -97,31 +133,29 @@ def _is_one_submission(entries: list[Entry], assignment: Assignment) -> bool:
     modules = set(re.findall(r"\w+", " ".join(imports)))
 
     def could_be_a_student(entry: Entry) -> bool:
-        if entry.name in released or entry.name.removesuffix(".py") in modules:
-            return False
-        if entry.kind == "folder":
-            return any(map(_could_hold_code, own_entries(peek(entry))))
-        return _could_hold_code(entry)
+        own = entry.name in released or entry.name.removesuffix(".py") in modules
+        return not own and could_hold_code(entry)
 
     return bool(stubs) and not any(map(could_be_a_student, own_entries(entries)))
-
-
-def _could_hold_code(entry: Entry) -> bool:
-    code = entry.name.lower().endswith((".py", ".py.txt", ".ipynb"))
-    return code or entry.is_archive or entry.kind != "file"
 
 
 def _plain(entries: Sequence[Entry], provided: Collection[str] = ()) -> Download:
     """Each folder, archive or loose file is a student's, and is named after them."""
     own: dict[str, list[Entry]] = defaultdict(list)
-    strays = []
+    unowned = []
     for entry in entries:
-        hidden_file = entry.kind == "file" and entry.name.startswith(".")
-        unowned = entry.name in provided or entry.kind == "escape" or _is_paperwork(entry)
-        if unowned or (hidden_file and not _could_hold_code(entry)):
-            strays.append(entry)
+        hidden = entry.kind == "file" and entry.name.startswith(".") and not could_hold_code(entry)
+        if hidden or entry.name in provided or entry.kind == "escape" or _is_paperwork(entry):
+            unowned.append(entry)
         else:
-            stem = entry.name if entry.kind == "folder" else SUFFIX.sub("", entry.name)
-            own[stem or entry.name].append(entry)
-    handins = tuple(Handin(student, tuple(found)) for student, found in own.items())
-    return Download(Layout.PLAIN, handins, tuple(strays))
+            own[_owner(entry)].append(entry)
+    strays: list[Entry] = []
+    for entry in unowned:
+        # ada.md beside ada.py holds Ada's written answers.
+        answers = entry.name.lower().endswith(".md") and _owner(entry) in own
+        (own[_owner(entry)] if answers else strays).append(entry)
+    return Download(PLAIN, {Handin(PLAIN, name): found for name, found in own.items()}, strays)
+
+
+def _owner(entry: Entry) -> str:
+    return entry.name if entry.kind == "folder" else SUFFIX.sub("", entry.name) or entry.name

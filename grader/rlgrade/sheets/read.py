@@ -1,4 +1,4 @@
-"""Reads a CSV file as spreadsheets save it."""
+"""Reads a sheet, CSV or .xlsx, as spreadsheets save it."""
 
 import csv
 import io
@@ -13,6 +13,11 @@ from rlgrade.errors import UserError
 DELIMITERS = ",;\t|"
 MAX_TITLE_ROWS = 20
 FOOTERS = ("total", "totals", "average")
+MAX_BYTES = 50 * 2**20
+OTHER_FORMATS = (".xls", ".xlsm", ".xlsb", ".ods", ".numbers")
+
+# The place of a row that is not empty, and its cells.
+Record = tuple[str, list[str]]
 
 
 @dataclass(frozen=True)
@@ -42,23 +47,21 @@ def read_utf8(path: Path) -> str:
     try:
         return path.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError as error:
-        kind = "'CSV UTF-8'" if path.suffix != ".toml" else "UTF-8"
+        kind = "'CSV UTF-8' or .xlsx" if path.suffix != ".toml" else "UTF-8"
         raise UserError(f"{path} is not UTF-8 text. Save it as {kind}.") from error
 
 
 def read_sheet(path: Path, known: Callable[[str], bool], needs: str) -> Sheet:
     """The header is the row with most `known` headings. `needs` says what it must hold."""
-    lines = io.StringIO(read_utf8(path)).readlines()
-    candidates = [
-        (sum(known(plain(cell)) for cell in cells), len(cells), -start, delimiter)
-        for start, line in enumerate(lines[:MAX_TITLE_ROWS])
-        for delimiter in DELIMITERS
-        for cells in [line.split(delimiter)]
-    ]
-    count, _, start, delimiter = max(candidates, default=(0, 0, 0, ""))
-    if not count:
+    if path.suffix.lower() in OTHER_FORMATS:
+        raise UserError(f"{path} cannot be read. Save it as .xlsx or 'CSV UTF-8'.")
+    if path.stat().st_size > MAX_BYTES:
+        raise UserError(f"{path} is over {MAX_BYTES >> 20} MB")
+    read = _workbook_records if path.suffix.lower() == ".xlsx" else _csv_records
+    found = read(path, lambda cells: sum(known(plain(cell)) for cell in cells))
+    if not found:
         raise UserError(f"{path} has no header row with {needs}")
-    (_, header), *records = _records(path, lines, -start, delimiter)
+    (_, header), *records = found
     columns = [plain(cell) or f"column{index + 1}" for index, cell in enumerate(header)]
     for column, heading in zip(columns, header, strict=True):
         if known(column) and columns.count(column) > 1:
@@ -72,7 +75,7 @@ def read_sheet(path: Path, known: Callable[[str], bool], needs: str) -> Sheet:
         if len(cells) > width or any(cells[len(header) :]):
             raise UserError(
                 f"{place} has {len(cells)} cells, and the header has {len(header)}. "
-                f"Put quotes around any cell that holds {delimiter!r}."
+                "Name each column, and in a CSV file put quotes around a cell with the separator."
             )
         if cells != header:
             rows.append(Row(place, dict(zip(columns, cells, strict=False))))
@@ -80,9 +83,39 @@ def read_sheet(path: Path, known: Callable[[str], bool], needs: str) -> Sheet:
     return Sheet(headings, tuple(rows))
 
 
-def _records(
-    path: Path, lines: list[str], start: int, delimiter: str
-) -> list[tuple[str, list[str]]]:
+def _workbook_records(path: Path, fit: Callable[[list[str]], int]) -> list[Record]:
+    """The records from the header on, of the one tab that has a header."""
+    from rlgrade.sheets.workbook import read_tabs
+
+    tables = {}
+    for tab, rows in read_tabs(path, MAX_BYTES).items():
+        records = [
+            (f"{path}, row {number}", [_unguarded(cell) for cell in cells])
+            for number, cells in enumerate(rows, 1)
+            if any(cells)
+        ]
+        fits = [fit(cells) for _, cells in records[:MAX_TITLE_ROWS]]
+        if any(fits):
+            tables[tab] = records[fits.index(max(fits)) :]
+    if len(tables) > 1:
+        raise UserError(f"{path} lists students on the tabs {' and '.join(tables)}. Keep one.")
+    return next(iter(tables.values()), [])
+
+
+def _csv_records(path: Path, fit: Callable[[list[str]], int]) -> list[Record]:
+    """The records from the header on."""
+    lines = io.StringIO(read_utf8(path)).readlines()
+    candidates = [
+        (fit(cells), len(cells), -start, delimiter)
+        for start, line in enumerate(lines[:MAX_TITLE_ROWS])
+        for delimiter in DELIMITERS
+        for cells in [line.split(delimiter)]
+    ]
+    count, _, start, delimiter = max(candidates, default=(0, 0, 0, ""))
+    return _split(path, lines, -start, delimiter) if count else []
+
+
+def _split(path: Path, lines: list[str], start: int, delimiter: str) -> list[Record]:
     reader = csv.reader(lines[start:], delimiter=delimiter, skipinitialspace=True, strict=True)
     records = []
     line = start + 1
@@ -101,3 +134,10 @@ def _unguarded(cell: str) -> str:
     if quoted := re.fullmatch(r'="(.*)"', cell):
         return quoted[1]
     return re.sub(r"^'(?=[-=+@\d])", "", cell)
+
+
+def read_number(text: str) -> float | None:
+    """Read `3.5` or `3,5`. Return None for anything else."""
+    if re.fullmatch(r"\+?(\d+([.,]\d*)?|[.,]\d+)([eE][+-]\d\d?)?", text):
+        return float(text.replace(",", "."))
+    return None

@@ -1,0 +1,1 @@
+"""Reads the instructor's sheets, and the names, numbers and dates in them."""

@@ -2,7 +2,6 @@
 
 import copy
 import json
-import shutil
 from pathlib import Path
 
 import nbformat
@@ -11,9 +10,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from rlgrade.author.generate import generated
-from rlgrade.course import Assignment, Course
+from rlgrade.course import Course
 from rlgrade.load.cells import parsed, python_of
-from rlgrade.load.own import code_folder
 from rlgrade.results import Status
 from rlgrade.sandbox.settings import Sandbox
 from rlgrade.workers.pool import Pool
@@ -190,17 +188,6 @@ def test_of_both_forms_the_further_one_counts(assignment, grade, right, wrong, b
     ]:
         assert grade({f"hw/{STUB}": stub, f"hw/{NOTEBOOK}": notebook}).total == 100
     assert grade({"a.ipynb": wrong, "b.ipynb": right}).graded == ("b.ipynb",)
-
-
-def test_local_commands_use_the_notebook_only_if_it_is_further(assignment, wrong, tmp_path, capsys):
-    own = Assignment.read(shutil.copytree(assignment.public, tmp_path / "renamed"))
-    assert code_folder(own) == own.public and not capsys.readouterr().err
-    (own.public / NOTEBOOK).write_text(json.dumps(wrong))
-    assert "counts[state] = 1" in (code_folder(own) / STUB).read_text()
-    assert f"Using {NOTEBOOK}" in capsys.readouterr().err
-    (own.public / STUB).write_text(solution(assignment))
-    assert code_folder(own) == own.public
-    assert "has other answers" in capsys.readouterr().err
 
 
 def test_python_that_resembles_a_magic_is_kept():

@@ -144,7 +144,7 @@ class Console:
             self._left -= 1
             builtins.print(*values, file=file, **options)
             if self._left == 0:
-                builtins.print(f"[only the first {self._allowance} prints of a check are shown]")
+                builtins.print(f"[only the first {self._allowance} prints are shown]")
 
     def input(self, prompt: object = "") -> str:
-        raise EOFError("input() was called, but nobody can type while the checks run")
+        raise EOFError("input() was called, but nobody can type while rlgrade runs your code")

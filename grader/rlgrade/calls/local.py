@@ -12,11 +12,10 @@ from rlgrade.calls.host import Console, Host, seed_everything
 from rlgrade.calls.runner import LOAD_SECONDS, out_of_time
 from rlgrade.course import Assignment
 from rlgrade.errors import CallFailed, UserError
-from rlgrade.load.own import code_folder
 from rlgrade.load.program import Plan, Program
 from rlgrade.results import Note, Reason
 
-PRINTS_PER_CHECK = 100
+MAX_PRINTS = 100
 TICK = 0.01
 # Only simulated. Not SIGINT, whose handler is the user's. Nothing sends SIGTERM on Windows.
 TIMER_SIGNAL = getattr(signal, "SIGVTALRM", signal.SIGTERM)
@@ -97,10 +96,10 @@ class LocalRunner:
         self._seconds = self._left = 0.0
 
     @classmethod
-    def for_folder(cls, assignment: Assignment) -> "LocalRunner":
-        console = Console(PRINTS_PER_CHECK)
+    def for_folder(cls, assignment: Assignment, folder: Path) -> "LocalRunner":
+        console = Console(MAX_PRINTS)
         seed_everything(0)
-        program = load_folder(assignment, code_folder(assignment), console)
+        program = load_folder(assignment, folder, console)
         host = Host(program.names, program.owns)
         runner = cls(host, console)
         runner.notes = program.notes

@@ -12,7 +12,7 @@ from rlgrade.results import CheckResult, QuestionResult, Result, Status
 
 def check_locally(
     assignment: Assignment,
-    make_runner: Callable[[Assignment], LocalRunner] = LocalRunner.for_folder,
+    make_runner: Callable[[], LocalRunner],
     only: Collection[str] = (),
 ) -> Result:
     """Return the result of the public checks, of the questions in `only` if there are any."""
@@ -20,7 +20,7 @@ def check_locally(
 
     def use(suite: Suite) -> Result:
         ship_by_value(assignment.public / PUBLIC_CHECKS)
-        runner = make_runner(assignment)
+        runner = make_runner()
 
         def run(questions: Collection[str]) -> dict[Check, CheckResult]:
             checks = [check for check in suite.checks if check.question in questions]

@@ -21,7 +21,7 @@ from rlgrade.check.snapshot import snapshot
 from rlgrade.course.modules import modules_from
 from rlgrade.errors import UserError
 from rlgrade.judge import plugin
-from rlgrade.judge.checks import CONFTEST, SETUP, Setup, ship_by_value
+from rlgrade.judge.checks import CONFTEST, Setup, ship_by_value
 
 
 @dataclass
@@ -120,7 +120,6 @@ class Session:
             except ConftestImportFailure as error:
                 raise self._uncollectable(str(error)) from error
         closing.callback(config._ensure_unconfigure)
-        config.stash[SETUP] = self._setup
         session = pytest.Session.from_config(config)
         config._do_configure()
         config.hook.pytest_sessionstart(session=session)
@@ -149,6 +148,10 @@ class Session:
             return None
         return {name: value for name, value in item.funcargs.items() if name in names}
 
+    @pytest.fixture(scope="session", name="_setup")
+    def given_setup(self) -> Setup:
+        return self._setup
+
     @pytest.fixture
     def tmp_path(self, student: object) -> Iterator[Path]:
         """A new folder, as pytest's own fixture gives, but where confined code can use it too."""
@@ -172,7 +175,7 @@ class Session:
     @pytest.hookimpl(wrapper=True)
     def pytest_fixture_setup(self, fixturedef: pytest.FixtureDef[Any], request: Any) -> Any:
         function = fixturedef.func
-        if function.__module__ == plugin.__name__:
+        if function.__module__ == plugin.__name__ or fixturedef.argname == "_setup":
             return (yield)
         is_parameter = function.__name__ == "get_direct_param_fixture_func"
         lasts = is_parameter or (fixturedef.scope == "session" and not hasattr(request, "param"))

@@ -36,6 +36,8 @@ def command(name: str | None, only: tuple[str, ...], course: Path | None) -> Non
 def _check(name: str | None, only: tuple[str, ...], course: Path | None) -> int:
     import faulthandler
 
+    from rlgrade.calls.local import LocalRunner
+    from rlgrade.check.own import code_folder
     from rlgrade.check.public import check_locally, public_score
     from rlgrade.course import find_assignment
     from rlgrade.results import Reason
@@ -46,7 +48,8 @@ def _check(name: str | None, only: tuple[str, ...], course: Path | None) -> int:
         raise UserError(f"no question {min(unknown)}. There are: {', '.join(assignment.questions)}")
     # A crash takes this process with it, so at least show its line.
     faulthandler.enable(sys.__stderr__ or 2)
-    result = check_locally(assignment, only=only)
+    folder = code_folder(assignment)
+    result = check_locally(assignment, lambda: LocalRunner.for_folder(assignment, folder), only)
     click.echo(f"{result_text(result)}\n\n{public_score(result, assignment)}")
     if any(check.reason == Reason.BROKEN for each in result.questions for check in each.checks):
         return COULD_NOT_RUN

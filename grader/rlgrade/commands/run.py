@@ -13,15 +13,17 @@ from rlgrade.commands import _options
 @_options.course
 def command(name: str | None, solution: bool, out: Path, course: Path | None) -> None:
     """Run an assignment's experiment, and draw its figures."""
-    from rlgrade.calls.local import load_folder
+    from rlgrade.calls.host import Console
+    from rlgrade.calls.local import MAX_PRINTS, load_folder
+    from rlgrade.check.own import code_folder
     from rlgrade.course import find_assignment
     from rlgrade.course.experiment import run_experiment
-    from rlgrade.load.own import code_folder
     from rlgrade.terminal import note_text
 
     assignment = find_assignment(name, course)
     sys.path.append(str(assignment.public))
-    program = load_folder(assignment, assignment.secret if solution else code_folder(assignment))
+    folder = assignment.secret if solution else code_folder(assignment)
+    program = load_folder(assignment, folder, Console(MAX_PRINTS))
     for note in program.notes:
         click.echo(note_text(note), err=True)
     run_experiment(assignment, program.names(), out)

@@ -59,7 +59,6 @@ class Setup:
         return _derive(self.seed, f"{self.assignment.name}/{purpose}/{check.id}")
 
 
-SETUP = pytest.StashKey[Setup]()
 CHECK = pytest.StashKey[Check]()
 
 

@@ -8,6 +8,7 @@ from urllib.parse import quote
 from rlgrade.author.archive import read_folder
 from rlgrade.author.generate import generated
 from rlgrade.author.handout import HANDOUT, place_in_release, relinked
+from rlgrade.check.own import RELEASED, released_record
 from rlgrade.course import SETTINGS, Assignment
 from rlgrade.course.experiment import EXPERIMENT
 from rlgrade.errors import UserError
@@ -31,6 +32,7 @@ def support_files(assignment: Assignment) -> dict[str, bytes]:
         return quote(name)
 
     files[HANDOUT] = relinked(assignment, add_linked).encode()
+    files[RELEASED] = released_record(assignment)
     wheel, data = kit_wheel()
     return files | {f"kit/{wheel}": data, "requirements.txt": f"./kit/{wheel}\n".encode()}
 

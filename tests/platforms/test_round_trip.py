@@ -171,8 +171,9 @@ def from_brightspace(room, pupils):
 
 
 def classroom(pupils, rng):
+    title = rng.choice(["toy", "hw-1"])
     files = {
-        f"hw-1-submissions/hw-1-{p.team.lower().replace(' ', '-') or p.login.upper()}/toy.py": CODE[
+        f"{title}-submissions/{title}-{p.team.lower().replace(' ', '-') or p.login.upper()}/toy.py": CODE[
             p.score
         ]
         for p in submitters(pupils)

@@ -24,7 +24,11 @@ class Classroom(Platform):
         names = [entry.name for entry in entries if entry.kind == "folder"]
         shared = os.path.commonprefix(names).rpartition("-")[0]  # noqa: RUF071
         titles = [folder.removesuffix("-submissions")] if folder.endswith("-submissions") else []
-        for title in [*titles, assignment.name, *([shared] if stated else [])]:
+        # A lone folder may be the one that holds them.
+        if len(names) > 1 or not (names and names[0].endswith("-submissions")):
+            titles += [shared] if stated else []
+            titles += [assignment.name] if shared == assignment.name and len(names) > 1 else []
+        for title in titles:
             prefix = f"{title}-"
             repositories = {name for name in names if name.startswith(prefix)}
             if 2 * len(repositories) > len(names):

@@ -9,7 +9,7 @@ PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c const
 INSTALLED := .venv/.installed
 DEVELOPING := .venv/.developing
 
-.PHONY: grade setup verify release run lab test lint browser bench
+.PHONY: grade setup verify release run lab test lint browser bench lowest windows
 
 ## Grade SUBMISSIONS, or without them a demonstration class.
 grade: $(INSTALLED)
@@ -60,6 +60,16 @@ browser:
 
 bench: $(DEVELOPING)
 	$(BIN)/python benchmarks/peers.py $(OPTIONS)
+
+# The tests again, with each library at the lowest version that pyproject.toml declares.
+lowest: browser
+	$(PYTHON) -m venv .venv-lowest
+	$(PYTHON) tests/lowest_versions.py > .venv-lowest/constraints.txt
+	.venv-lowest/bin/python -m pip install --quiet -c .venv-lowest/constraints.txt -e '.[dev]'
+	.venv-lowest/bin/pytest -q -n auto --dist loadfile $(OPTIONS)
+
+windows: $(DEVELOPING)
+	$(BIN)/python benchmarks/windows.py $(OPTIONS)
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "rlgrade needs Python 3.11 or later: make PYTHON=python3.11")'

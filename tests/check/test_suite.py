@@ -139,7 +139,7 @@ def test_the_students_zip_has_only_the_public_conftest(assignment, tmp_path):
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_bytes(data)
     (folder / "toy.py").write_text(REFERENCE)
-    assert "Public checks: 9 of 9 points" in run("pytest", ".", cwd=folder).text
+    assert "Public checks: 9 of 9 points" in run("pytest", cwd=folder).text
     (tmp_path / "conftest.py").write_text("raise SystemExit('read')")
     assert "Public checks: 9 of 9 points" in run("rlgrade", "check", cwd=folder).text
 

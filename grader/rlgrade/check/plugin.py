@@ -26,6 +26,13 @@ _SETUP = pytest.StashKey[Setup]()
 _PASSED = pytest.StashKey[dict[Check, bool]]()
 
 
+def pytest_configure(config: pytest.Config) -> None:
+    """Without arguments pytest takes the working folder's path, and refuses one that has a `[`."""
+    here = config.invocation_params.dir
+    if config.args == [str(here)] and (here / SETTINGS).is_file():
+        config.args = ["."]
+
+
 def pytest_collect_file(file_path: Path) -> None:
     """Let public checks import the provided files beside them, in any import mode."""
     beside_settings = file_path.name == PUBLIC_CHECKS and file_path.with_name(SETTINGS).is_file()

@@ -45,5 +45,9 @@ def band(panel: Axes, x: ArrayLike, runs: ArrayLike, label: str | None = None, *
 
 
 def save(figure: Figure, path: Path) -> None:
-    """Write the figure at a size that suits both a page and a notebook."""
-    figure.savefig(path, dpi=120)
+    """Write the figure at a size that suits both a page and a notebook.
+
+    The file's name goes above it: handouts refer to figures by name, and a notebook shows none.
+    """
+    figure.text(0, 1.01, path.name, color="dimgrey", family="monospace", size="small", va="bottom")
+    figure.savefig(path, dpi=120, bbox_inches="tight")

@@ -31,6 +31,11 @@ def main(seeds: int, first: int, method: str) -> None:
     ):
         solved = sum(score >= SOLVED for score in scores)
         click.echo(f"{label}: {solved} of {seeds} reach {SOLVED}: {sorted(map(round, scores))}")
+    for label, beliefs in (
+        ("highest belief", [max(run.start_values) for run in runs]),
+        ("last belief", [run.start_values[-1] for run in runs]),
+    ):
+        click.echo(f"{label}: {sorted(map(round, beliefs))}")
     click.echo(f"{(time.process_time() - started) / seeds:.1f} CPU s a seed")
 
 

@@ -3,7 +3,7 @@
     python benchmarks/q_learning.py --seeds 10
 
 Prints how far each Blackjack policy falls short of the optimum, and the return of the greedy
-CliffWalking path for the experiment's table and for each version with each approximator.
+CliffWalking path for the experiment's table and for each variant with each approximator.
 """
 
 import runpy
@@ -32,9 +32,9 @@ def main(seeds: int) -> None:
         click.echo(f"{', '.join(setting)}: -13 in {returns.count(-13)} of {seeds} {returns}")
 
     cliff("train_method", "Q-learning")
-    for version in experiment.VERSIONS:
+    for variant in experiment.VARIANTS:
         for kind in experiment.APPROXIMATORS:
-            cliff("train_pair", version, kind)
+            cliff("train_pair", variant, kind)
 
     best = blackjack.policy_value(blackjack.optimal_action)
     for seed in range(seeds):

@@ -77,7 +77,7 @@ def run(student: Any, out: Path) -> dict[str, Any]:
 def play(
     student: Any, name: str, values: FloatArray, seed: int = SEED, **options: float
 ) -> Outcome:
-    """Every agent meets the same arms and the same noise, so that differences are its own."""
+    """Play one agent on the bandits whose true values are the rows of `values`."""
     bandit = Bandit(GaussianTestbed(values, STEPS, NOISE), seed)
     known = [values.copy()] if name in ORACLES else []
     getattr(student, name)(bandit, np.random.default_rng(seed + 1), *known, **options)
@@ -126,7 +126,6 @@ def print_table(outcomes: dict[str, Outcome]) -> None:
     print(f"{'':17}{'total reward':>15}{'regret':>15}{'best arm':>10}{'over row above':>17}")
     above = None
     for name, outcome in outcomes.items():
-        # Paired by run, which is why this error is smaller than those of the two totals.
         lead = "" if above is None else cell(outcome.totals - above.totals)
         best = outcome.best_curve.mean()
         print(f"{name:17}{cell(outcome.totals)}{cell(outcome.regrets)}{best:10.0%}{lead:>17}")

@@ -131,6 +131,15 @@ def draw_network(network: Network, path: Path) -> None:
     plots.save(figure, path)
 
 
+def print_scores(runs: dict[str, list[Run]]) -> None:
+    print(f"{'Mean steps survived':46}" + "".join(f"{f'seed {seed}':>8}" for seed in SEEDS))
+    for method, label in METHODS.items():
+        best = "".join(f"{run.test_steps:8.0f}" for run in runs[method])
+        last = "".join(f"{run.validation_steps[-1]:8.0f}" for run in runs[method])
+        print(f"{label:23}{'best network, tested':23}{best}")
+        print(f"{'':23}{'last network, validated':23}{last}")
+
+
 def run(student: Any, out: Path) -> dict[str, Any]:
     """Write the figures and the first seed's Double DQN network, and return the results."""
     with tqdm(total=len(METHODS) * len(SEEDS) * STEPS, unit="step", unit_scale=True) as bar:
@@ -138,6 +147,7 @@ def run(student: Any, out: Path) -> dict[str, Any]:
         for method, label in METHODS.items():
             bar.set_description(label)
             runs[method] = [train_one(student, method, seed, bar) for seed in SEEDS]
+    print_scores(runs)
     first = runs["double"][0]
     draw_learning(runs, out / "learning.png")
     draw_network(first.best, out / "network.png")
@@ -148,6 +158,7 @@ def run(student: Any, out: Path) -> dict[str, Any]:
             method: {
                 "test_mean_steps": [run.test_steps for run in runs[method]],
                 "last_validation_steps": [run.validation_steps[-1] for run in runs[method]],
+                "highest_start_value": [max(run.start_values) for run in runs[method]],
                 "last_start_value": [run.start_values[-1] for run in runs[method]],
             }
             for method in METHODS

@@ -75,8 +75,8 @@ def test_buffer_forgets(student, rng):
     """With room for three of the four transitions, samples the last three."""
     buffer, held = filled(student, 3), student.hold(rng)
     # Right code misses one with a chance of at most 3 (2/3)^60, which is under 1e-10.
-    seen = sorted({int(n) + 1 for _ in range(30) for n in sampled(student, buffer, 2, held)[1]})
-    expect(seen == [2, 3, 4], f"30 batches of 2 held transitions {seen}, and should hold [2, 3, 4]")
+    seen = sorted({int(n) for _ in range(30) for n in sampled(student, buffer, 2, held)[1]})
+    expect(seen == [1, 2, 3], f"30 batches of 2 held rows {seen}, and should hold [1, 2, 3]")
 
 
 @pytest.mark.points(3)

@@ -20,6 +20,7 @@ GAMMA = 0.99
 LEARNING_RATE = 0.025
 MAX_STEPS = 500
 MAX_ITERATIONS = 80
+TRACK_END = 2.4
 
 SEEDS = 20
 TEST_GAMES = 100
@@ -64,7 +65,20 @@ def sampled_steps(student: Any, network: Network, seed: int) -> float:
     return float(envs.lengths().mean())
 
 
-def draw_learning(runs: list[Run], study: dict[float, list[FloatArray]], path: Path) -> None:
+def endings(student: Any, runs: list[Run]) -> dict[str, float]:
+    """Return the share of these networks' fresh games that end in each way."""
+    lengths, positions = [], []
+    for seed, each in enumerate(runs, SEEDS):
+        envs = BatchRecorder(make_envs(TEST_GAMES, MAX_STEPS, seed))
+        student.play_games(each.optimizer.network, envs, np.random.default_rng([seed, 1]))
+        lengths.append(envs.lengths())
+        positions.append(np.array(envs.observations)[envs.lengths(), np.arange(TEST_GAMES), 0])
+    lost, off_track = np.array(lengths) < MAX_STEPS, np.abs(positions) > TRACK_END
+    ways = {"lasted": ~lost, "pole fell": lost & ~off_track, "left track": lost & off_track}
+    return {way: float(games.mean()) for way, games in ways.items()}
+
+
+def draw_learning(runs: list[Run], study: dict[float, list[Run]], path: Path) -> None:
     figure, (seeds, discounts) = plots.panels(1, 2, sharey=True)
     for each in runs:
         iterations = np.arange(1, len(each.curve) + 1)
@@ -80,7 +94,8 @@ def draw_learning(runs: list[Run], study: dict[float, list[FloatArray]], path: P
         )
     seeds.set(title=f"{len(runs)} seeds, each until a perfect batch", xlabel="iteration")
     seeds.set(ylabel="mean steps per game", ylim=(0, 1.04 * MAX_STEPS))
-    for gamma, curves in reversed(study.items()):
+    for gamma, trained in reversed(study.items()):
+        curves = [each.curve for each in trained]
         plots.band(discounts, np.arange(1, STUDY_ITERATIONS + 1), curves, f"γ = {gamma}")
     discounts.set(title=f"Discounts: mean of {STUDY_SEEDS} seeds ± s.e.", xlabel="iteration")
     discounts.set_xticks(range(0, STUDY_ITERATIONS + 1, 5))
@@ -115,7 +130,7 @@ def run(student: Any, out: Path) -> dict[str, Any]:
     greedy = [float(greedy_steps(network, TEST_GAMES, seed).mean()) for network, seed in fresh]
     study = {
         gamma: [
-            train(student, seed, gamma, STUDY_ITERATIONS, stop_early=False).curve
+            train(student, seed, gamma, STUDY_ITERATIONS, stop_early=False)
             for seed in range(STUDY_SEEDS)
         ]
         for gamma in tqdm(DISCOUNTS, desc="discounts")
@@ -125,10 +140,18 @@ def run(student: Any, out: Path) -> dict[str, Any]:
     model_file.save(out / "model.npz", runs[0].optimizer.network, runs[0].optimizer)
     solved = sum(steps >= SOLVED for steps in tests)
     print(f"{solved} of {SEEDS} seeds average {SOLVED} steps or more in {TEST_GAMES} fresh games.")
+    ended = {str(gamma): endings(student, trained) for gamma, trained in study.items()}
+    print(f"How games end after {STUDY_ITERATIONS} iterations:")
+    for gamma, shares in ended.items():
+        print(f"  gamma {gamma:6}" + ", ".join(f"{way} {n:4.0%}" for way, n in shares.items()))
     return {
         "test_mean_steps": tests,
         "greedy_mean_steps": greedy,
         "iterations": [len(each.curve) for each in runs],
         "cpu_seconds": [round(each.seconds, 2) for each in runs],
-        "steps_by_discount": {str(gamma): float(np.mean(study[gamma], 0)[-1]) for gamma in study},
+        "steps_by_discount": {
+            str(gamma): float(np.mean([each.curve[-1] for each in trained]))
+            for gamma, trained in study.items()
+        },
+        "endings_by_discount": ended,
     }

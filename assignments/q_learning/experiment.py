@@ -29,7 +29,7 @@ METHODS = {
     "Expected SARSA": "expected_sarsa",
     "Double Q-learning": "double_q_learning",
 }
-VERSIONS = ("ε-greedy", "softmax", "centred")
+VARIANTS = ("ε-greedy", "softmax", "centred")
 APPROXIMATORS = ("sample mean", "constant step", "one-hot", "tiles", "Fourier", "network")
 METHOD_SEEDS, LAKE_SEEDS, APPROXIMATOR_SEEDS = 8, 4, 2
 
@@ -44,8 +44,8 @@ class Trained:
 
 def run(student: Any, out: Path) -> dict[str, Any]:
     """Write five figures to `out`, and return the headline numbers."""
-    runs = len(METHODS) * METHOD_SEEDS + len(VERSIONS) * LAKE_SEEDS
-    runs += len(VERSIONS) * len(APPROXIMATORS) * APPROXIMATOR_SEEDS
+    runs = len(METHODS) * METHOD_SEEDS + len(VARIANTS) * LAKE_SEEDS
+    runs += len(VARIANTS) * len(APPROXIMATORS) * APPROXIMATOR_SEEDS
     with tqdm(total=STAGES + runs, unit="run") as bar:
 
         def repeat(train: Callable[..., Trained], seeds: int, *setting: str) -> list[Trained]:
@@ -64,22 +64,23 @@ def run(student: Any, out: Path) -> dict[str, Any]:
         draw_cliff_values(methods["Q-learning"][0].q, out / "cliff_values.png")
         draw_cliff_paths(methods, out / "cliff_paths.png")
 
-        lake = {version: repeat(train_lake, LAKE_SEEDS, version) for version in VERSIONS}
+        lake = {variant: repeat(train_lake, LAKE_SEEDS, variant) for variant in VARIANTS}
         draw_learning_curves(methods, lake, out / "learning_curves.png")
 
         pairs = {
-            version: {
-                kind: repeat(train_pair, APPROXIMATOR_SEEDS, version, kind)
+            variant: {
+                kind: repeat(train_pair, APPROXIMATOR_SEEDS, variant, kind)
                 for kind in APPROXIMATORS
             }
-            for version in VERSIONS
+            for variant in VARIANTS
         }
         draw_approximators(pairs, out / "approximators.png")
 
     greedy = {
-        version: {kind: [greedy_walk(one.q)[1] for one in some] for kind, some in kinds.items()}
-        for version, kinds in pairs.items()
+        variant: {kind: [greedy_walk(one.q)[1] for one in some] for kind, some in kinds.items()}
+        for variant, kinds in pairs.items()
     }
+    print_results(values[-1], methods, pairs)
     return {
         "blackjack_policy_value": values[-1],
         "blackjack_optimal_value": blackjack.policy_value(blackjack.optimal_action),
@@ -127,38 +128,38 @@ def train_method(student: Any, method: str, seed: int) -> Trained:
     return Trained(q, list(env.return_queue))
 
 
-def train_lake(student: Any, version: str, seed: int) -> Trained:
-    """Train one version of Q-learning, with a table, on the slippery FrozenLake."""
+def train_lake(student: Any, variant: str, seed: int) -> Trained:
+    """Train one variant of Q-learning, with a table, on the slippery FrozenLake."""
     inner, rng = start("FrozenLake-v1", seed)
     episodes, gamma = 1500, 0.97
     env = RecordEpisodeStatistics(inner, buffer_length=episodes)
     q = student.ConstantStepTable(4, 0.1, 0.5)
-    if version == "centred":
+    if variant == "centred":
         error = student.ConstantStepTable(4, 0.1, 1.0)
         student.centred_q_learning(env, q, error, 0.1, gamma, episodes)
     else:
-        student.q_learning(env, q, exploration(student, version, 0.01), gamma, episodes, rng)
+        student.q_learning(env, q, exploration(student, variant, 0.01), gamma, episodes, rng)
     return Trained(q, list(env.return_queue))
 
 
-def train_pair(student: Any, version: str, kind: str, seed: int) -> Trained:
-    """Train one version of Q-learning, with one kind of approximator, on CliffWalking."""
+def train_pair(student: Any, variant: str, kind: str, seed: int) -> Trained:
+    """Train one variant of Q-learning, with one kind of approximator, on CliffWalking."""
     inner, rng = start("CliffWalking-v1", seed, max_episode_steps=CLIFF_STEPS)
     episodes = 250
     env = RecordEpisodeStatistics(inner, buffer_length=episodes)
     make = partial(cliff_approximator, student, kind, rng)
-    if version == "centred":
+    if variant == "centred":
         # Centring lifts the rewards of -1 above zero, so a start at 0 is no longer optimistic.
         q = make(100.0)
         student.centred_q_learning(env, q, make(1.0), 0.1, 0.9, episodes)
     else:
         q = make(0.0)
-        student.q_learning(env, q, exploration(student, version, 0.5), 0.97, episodes, rng)
+        student.q_learning(env, q, exploration(student, variant, 0.5), 0.97, episodes, rng)
     return Trained(q, list(env.length_queue))
 
 
-def exploration(student: Any, version: str, temperature: float) -> Policy:
-    if version == "softmax":
+def exploration(student: Any, variant: str, temperature: float) -> Policy:
+    if variant == "softmax":
         return lambda values: student.softmax(values, temperature)
     return lambda values: student.epsilon_greedy(values, 0.1)
 
@@ -199,6 +200,26 @@ def greedy_walk(q: Approximator) -> tuple[list[int], float]:
         if arrived:
             break
     return cells, total
+
+
+def median_walk(runs: list[Trained]) -> tuple[list[int], float]:
+    """Return the greedy walk with the median reward. One run's may go round in circles."""
+    return sorted((greedy_walk(one.q) for one in runs), key=lambda walk: walk[1])[len(runs) // 2]
+
+
+def print_results(
+    value: float, methods: dict[str, list[Trained]], pairs: dict[str, dict[str, list[Trained]]]
+) -> None:
+    best = blackjack.policy_value(blackjack.optimal_action)
+    print(f"Blackjack: your strategy is worth {value:.4f} a game, and the best {best:.4f}.")
+    print(f"\n{'CliffWalking reward':20}{'last 100 episodes':>19}{'median greedy path':>20}")
+    for name, runs in methods.items():
+        earned = np.mean([one.scores[-100:] for one in runs])
+        print(f"{name:20}{earned:19.0f}{median_walk(runs)[1]:20.0f}")
+    print(f"\n{'Steps an episode, last 50':26}" + "".join(f"{name:>10}" for name in pairs))
+    for kind in APPROXIMATORS:
+        steps = [np.mean([one.scores[-50:] for one in kinds[kind]]) for kinds in pairs.values()]
+        print(f"{kind:26}" + "".join(f"{each:10.0f}" for each in steps))
 
 
 def draw_blackjack(q: Approximator, values: list[float], path: Path) -> None:
@@ -266,11 +287,11 @@ def draw_cliff_paths(methods: dict[str, list[Trained]], path: Path) -> None:
         np.arange(COLUMNS), np.arange(ROWS), np.zeros((ROWS, COLUMNS)), cmap="Greys", ec="#DDDDDD"
     )
     for name, shift in (("Q-learning", 0.08), ("SARSA", -0.08)):
-        cells, total = greedy_walk(methods[name][0].q)
+        cells, total = median_walk(methods[name])
         rows, columns = np.divmod(cells, COLUMNS)
         panel.plot(columns + shift, rows + shift, marker=".", lw=2.5, label=f"{name}: {total:.0f}")
     _draw_ground(panel)
-    panel.set(title="Greedy paths after training with ε = 0.1", aspect="equal")
+    panel.set(title="Greedy paths after training with ε = 0.1 (median seed)", aspect="equal")
     figure.legend(loc="outside lower center", ncols=2, frameon=False)
     plots.save(figure, path)
 
@@ -289,7 +310,7 @@ def draw_learning_curves(
     figure, (left, right) = plots.panels(1, 2, size=(5.2, 3.8))
     _draw_curves(left, methods, "CliffWalking with ε = 0.1")
     left.set(ylabel="reward per episode, while exploring", ylim=(-130, -10))
-    _draw_curves(right, lake, "Three versions on FrozenLake")
+    _draw_curves(right, lake, "Q-learning on FrozenLake")
     right.set(ylabel="share of episodes that reach the goal", ylim=(0, 1))
     left.legend(frameon=False, loc="lower right")
     right.legend(frameon=False, loc="upper left")
@@ -298,8 +319,8 @@ def draw_learning_curves(
 
 def draw_approximators(pairs: dict[str, dict[str, list[Trained]]], path: Path) -> None:
     figure, axes = plots.panels(1, 3, size=(3.9, 3.9), sharey=True)
-    for panel, (version, kinds) in zip(axes, pairs.items(), strict=True):
-        _draw_curves(panel, kinds, f"CliffWalking, {version}")
+    for panel, (variant, kinds) in zip(axes, pairs.items(), strict=True):
+        _draw_curves(panel, kinds, f"CliffWalking, {variant}")
         panel.axhline(13, color="grey", linestyle=":", label="shortest path")
     axes[0].set(ylabel="steps per episode, while exploring", ylim=(0, CLIFF_STEPS + 3))
     handles, names = axes[0].get_legend_handles_labels()

@@ -285,7 +285,7 @@ LOOP_MISTAKES = [
     *in_loops(
         "not_centred",
         "the mean is not taken off the reward",
-        "Version 3 learns from how much better than usual each reward was.",
+        "Centred Q-learning learns from how much better than usual each reward was.",
         centred_q_learning={"- mean + gamma": "+ gamma"},
     ),
     *in_loops(

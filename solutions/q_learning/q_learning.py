@@ -64,10 +64,7 @@ def q_target(reward: float, next_values: FloatArray, terminated: bool, gamma: fl
 def q_learning(
     env: Env, q: Approximator, policy: Policy, gamma: float, episodes: int, rng: np.random.Generator
 ) -> None:
-    """Train `q` by Q-learning, under the rules at the top of this file.
-
-    This is version 1 when `policy` is ε-greedy, and version 2 when it is softmax.
-    """
+    """Train `q` by Q-learning, under the rules at the top of this file."""
     ### BEGIN SOLUTION
     for _ in range(episodes):
         state, _ = env.reset()
@@ -240,7 +237,7 @@ def bonus_action(values: FloatArray, errors: FloatArray, temperature: float) -> 
 def centred_q_learning(
     env: Env, q: Approximator, error: Approximator, temperature: float, gamma: float, episodes: int
 ) -> None:
-    """Train `q` and `error` by version 3 of Q-learning, under the rules at the top of this file.
+    """Train `q` and `error` by centred Q-learning, under the rules at the top of this file.
 
     There is no policy to draw from: act by `bonus_action` on the two predictions.
 

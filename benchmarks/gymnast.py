@@ -1,4 +1,4 @@
-"""Measure the gymnast's physics and speed, and how fast the reference learns a pull-up.
+"""Measure the gymnast's physics and speed, and how well the reference learns an L pull-up.
 
 Run: OPENBLAS_NUM_THREADS=1 python benchmarks/gymnast.py
 """
@@ -78,15 +78,14 @@ def learning() -> None:
     import experiment
     import pullup
 
-    for seed in range(experiment.SEEDS):
-        start = time.process_time()
-        parameters, _ = experiment.train(pullup, "pullup", seed)
-        seconds = time.process_time() - start
-        episode = experiment.perform(pullup, "pullup", parameters, film=False)
-        print(
-            f"seed {seed}: learned in {seconds:.1f} CPU s; held for 1 s: {episode.terminated}; "
-            f"chin over the bar after {episode.times[np.argmax(episode.chin_heights >= 0)]:.2f} s"
-        )
+    seeds, start = range(1000, 1020), time.process_time()
+    found = np.array([experiment.train(pullup, "l_pullup", seed)[0] for seed in seeds])
+    seconds = (time.process_time() - start) / len(seeds)
+    first = np.array([experiment.train(pullup, "l_pullup", seed, 1)[0] for seed in seeds])
+    guesses = np.random.default_rng(1000).normal(0, pullup.START_STD, (6400, found.shape[1]))
+    print(f"L pull-up: a search takes {seconds:.1f} CPU s")
+    for name, policies in (("at random", guesses), ("1 generation", first), ("in the end", found)):
+        print(f"  held, {name}: {experiment.holds(pullup, policies, 1).sum()} of {len(policies)}")
 
 
 if __name__ == "__main__":

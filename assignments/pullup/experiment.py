@@ -1,4 +1,4 @@
-"""Check the physics on a passive swing, then learn a pull-up and a high swing."""
+"""Check the physics on a passive swing, then learn an L pull-up and a high swing."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -12,14 +12,16 @@ from PIL import Image, ImageDraw, ImageFont
 from tqdm import tqdm
 
 from rlgrade_envs.gymnast import FRAME_SECONDS, JOINTS, STRENGTH, GymnastEnv, GymnastVectorEnv
-from rlgrade_tools.arrays import FloatArray
+from rlgrade_tools.arrays import BoolArray, FloatArray
 from rlgrade_tools.plots import band, panels, save
 
 SEEDS = 5
 POPULATION = 64
-GENERATIONS = {"pullup": 12, "swing": 16}
+GENERATIONS = {"l_pullup": 12, "swing": 16}
+FILMED_GENERATIONS = (1, 2)  # besides the start and the last
 RELEASE_ANGLE = 1.2
 STEPS_PER_PICTURE = 2
+LAST_PICTURES = 30  # for which the pull-ups stand still at the end
 
 
 @dataclass(frozen=True)
@@ -45,14 +47,15 @@ class Episode:
 def run(student: Any, out: Path) -> dict[str, Any]:
     drift = passive_swing(out)
 
-    pulls = [train(student, "pullup", s) for s in tqdm(range(SEEDS), "pull-ups", disable=None)]
-    trials = [perform(student, "pullup", found, film=False) for found, _ in pulls]
-    stages = {g: train(student, "pullup", 0, g)[0] for g in (1, 2)}
-    stages[GENERATIONS["pullup"]] = pulls[0][0]
-    films = {
-        f"generation {generation}": perform(student, "pullup", parameters).pictures
-        for generation, parameters in stages.items()
-    }
+    pulls = [train(student, "l_pullup", s) for s in tqdm(range(SEEDS), "pull-ups", disable=None)]
+    held = holds(student, np.array([found for found, _ in pulls]), 0)
+    # As many episodes as one search plays, with no refitting.
+    shape = (GENERATIONS["l_pullup"] * POPULATION, student.PARAMETER_COUNT)
+    guesses = holds(student, np.random.default_rng(SEEDS).normal(0, student.START_STD, shape), 0)
+    stages = {"before the search": np.zeros(student.PARAMETER_COUNT)}
+    stages |= {f"generation {g}": train(student, "l_pullup", 0, g)[0] for g in FILMED_GENERATIONS}
+    stages[f"generation {GENERATIONS['l_pullup']}"] = pulls[0][0]
+    films = {name: perform(student, "l_pullup", found) for name, found in stages.items()}
     save_animation(side_by_side(films), out / "pullup.gif")
 
     parameters, swing_scores = train(student, "swing", 0)
@@ -60,11 +63,17 @@ def run(student: Any, out: Path) -> dict[str, Any]:
     save_animation(swing.pictures, out / "swing.gif")
 
     plot_learning([scores for _, scores in pulls], [swing_scores], out / "learning.png")
-    plot_movements(trials[0], swing, out / "movements.png")
+    plot_movements([*films.values()][-1], swing, out / "movements.png")
+    highest = float(np.abs(swing.swing_degrees).max())
+    print(f"The passive swing's energy drifts by {drift:.2%} at most.")
+    print(f"{guesses.sum()} of {len(guesses)} random policies hold the L pull-up.")
+    print(f"{held.sum()} of {SEEDS} searches, of as many episodes each, find one that does.")
+    print(f"The learned swing reaches {highest:.0f} degrees.")
     return {
         "energy_drift": drift,
-        "chin_over_bar": float(np.mean([trial.terminated for trial in trials])),
-        "highest_swing_degrees": float(np.abs(swing.swing_degrees).max()),
+        "chin_over_bar": float(held.mean()),
+        "chin_over_bar_at_random": float(guesses.mean()),
+        "highest_swing_degrees": highest,
     }
 
 
@@ -78,8 +87,19 @@ def train(
     return np.asarray(parameters, dtype=float), np.asarray(scores, dtype=float)
 
 
-def perform(student: Any, task: str, parameters: FloatArray, film: bool = True) -> Episode:
-    env = GymnastEnv(task, render_mode="rgb_array" if film else None)
+def holds(student: Any, parameters: FloatArray, seed: int) -> BoolArray:
+    """Say which rows of `parameters` complete the L pull-up, in one episode each."""
+    envs = GymnastVectorEnv(len(parameters), "l_pullup")
+    observations, _ = envs.reset(seed=seed)
+    held = truncated = np.zeros(len(parameters), dtype=bool)
+    while not (held.all() or truncated.any()):
+        observations, _, terminated, truncated, _ = envs.step(student.act(parameters, observations))
+        held = held | terminated
+    return held
+
+
+def perform(student: Any, task: str, parameters: FloatArray) -> Episode:
+    env = GymnastEnv(task, render_mode="rgb_array")
     return play(env, partial(student.act, parameters[None]))
 
 
@@ -89,7 +109,7 @@ def play(
     observation, info = env.reset(seed=0, options={"angle": angle})
     rows, pictures = [], []
     for step in count():
-        if env.render_mode and step % STEPS_PER_PICTURE == 0:
+        if step % STEPS_PER_PICTURE == 0:
             pictures.append(Image.fromarray(env.render()))
         action = policy(observation[None])[0]
         rows.append((observation, action, info["chin_height"], energies(env)))
@@ -129,7 +149,7 @@ def passive_swing(out: Path) -> float:
 
 def plot_learning(pulls: list[FloatArray], swings: list[FloatArray], path: Path) -> None:
     figure, axes = panels(1, 2)
-    titles = f"Pull-up, mean of {SEEDS} seeds", "Swing, one seed"
+    titles = f"L pull-up, mean of {SEEDS} seeds", "Swing, one seed"
     for panel, runs, title in zip(axes, (pulls, swings), titles, strict=True):
         generations = np.arange(1, len(runs[0]) + 1)
         band(panel, generations, np.max(runs, axis=2), "best sample")
@@ -143,7 +163,7 @@ def plot_movements(pull: Episode, swing: Episode, path: Path) -> None:
     figure, (chin, angle, *torques) = panels(2, 2, size=(4.8, 2.6), sharex="col")
     chin.plot(pull.times, pull.chin_heights, color="black")
     chin.axhline(0, color="grey", linestyle="--", linewidth=0.8)
-    chin.set(ylabel="chin above the bar (m)", title="Pull-up")
+    chin.set(ylabel="chin above the bar (m)", title="L pull-up")
     angle.plot(swing.times, swing.swing_degrees, color="black")
     angle.set(ylabel="degrees from hanging", title="Swing")
     for panel, episode in zip(torques, (pull, swing), strict=True):
@@ -153,16 +173,19 @@ def plot_movements(pull: Episode, swing: Episode, path: Path) -> None:
     save(figure, path)
 
 
-def side_by_side(films: dict[str, list[Image.Image]]) -> list[Image.Image]:
-    """Join the middles of captioned films. One that ends early keeps its last picture."""
+def side_by_side(films: dict[str, Episode]) -> list[Image.Image]:
+    """Join the middles of captioned films. Each keeps its last picture, and says how it ended."""
     pictures = []
     font = ImageFont.load_default(14)
-    for index in range(max(map(len, films.values()))):
+    for index in range(max(len(film.pictures) for film in films.values()) + LAST_PICTURES):
         strips = []
         for caption, film in films.items():
-            picture = film[min(index, len(film) - 1)]
-            strip = picture.crop((0.22 * picture.width, 0, 0.82 * picture.width, picture.height))
-            ImageDraw.Draw(strip).text((0.28 * picture.width, 8), caption, "#333333", font, "ma")
+            picture = film.pictures[min(index, len(film.pictures) - 1)]
+            strip = picture.crop((0.28 * picture.width, 0, 0.86 * picture.width, picture.height))
+            ending = "held for 1 s" if film.terminated else "not held"
+            text = caption if index < len(film.pictures) else f"{caption}\n{ending}"
+            place = (0.22 * picture.width, 8)
+            ImageDraw.Draw(strip).text(place, text, "#333333", font, "ma", align="center")
             strips.append(np.asarray(strip))
         pictures.append(Image.fromarray(np.hstack(strips)))
     return pictures

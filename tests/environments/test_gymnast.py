@@ -14,7 +14,7 @@ from rlgrade_envs.gymnast import ANGLES, HIGH, LOW, SPEEDS, GymnastEnv, GymnastV
 PULL = np.array([1.0, 1.0, 0.3, 0.0])
 
 
-@pytest.mark.parametrize("task", ["pullup", "swing"])
+@pytest.mark.parametrize("task", ["pullup", "l_pullup", "swing"])
 def test_follows_the_gymnasium_api(task):
     check_env(gymnasium.make("rlgrade/Gymnast-v0", task=task).unwrapped)
 
@@ -88,6 +88,20 @@ def test_a_pull_up_ends_after_a_second_over_the_bar():
         over.append(info["chin_height"] >= 0)
     assert terminated and observation[-1] == 1
     assert over[-51:] == [False] + [True] * 50
+
+
+@pytest.mark.parametrize(
+    ("hip", "knee", "holds"), [(1.0, -0.5, True), (-0.2, -0.5, False), (1.0, 0.5, False)]
+)
+def test_an_l_pull_up_needs_folded_hips_and_straight_knees(hip, knee, holds):
+    env = GymnastEnv("l_pullup")
+    env.reset(seed=0)
+    terminated = truncated = False
+    while not (terminated or truncated):
+        _, reward, terminated, truncated, info = env.step([1.0, 1.0, hip, knee])
+        assert reward < 0
+    assert info["chin_height"] > 0
+    assert terminated == holds
 
 
 def test_the_vector_matches_single_environments_through_endings():

@@ -31,11 +31,16 @@ class GymnastEnv(gymnasium.Env[Reals, ArrayLike]):
         2      the speed of the centre of mass round the bar, m/s
         3-6    the joints' angles, rad; 0 is hanging straight
         7-10   the joints' angular speeds, rad/s
-        11     the seconds for which the chin has been over the bar; always 0 in "swing"
+        11     the seconds for which the pose has been held; always 0 in "swing"
 
     Reward: 0.02 * (gain - cost * the mean squared action), as set by `task`.
         "pullup"  The gain is minus the metres that the chin is below the top of the bar; the cost
                   is 0.3. Terminates once the chin has stayed above for 1 s; truncated after 3 s.
+        "l_pullup"
+                  The same, but the hold counts only with the legs out in an L: hips folded 70° or
+                  more, and knees 35° or less. The gain is minus the metres that the chin is short
+                  of 0.1 m over the bar, less 0.2 for each radian that the hips are short of 90°
+                  or the knees are bent.
         "swing"   The gain is the height of the centre of mass above where the same pose would
                   hang, so a pull-up earns nothing; the cost is 0.03. Truncated after 10 s.
 
@@ -141,4 +146,4 @@ def _checked(render_mode: str | None) -> str | None:
 def _pictures(gymnasts: Gymnasts) -> tuple[Picture, ...]:
     from rlgrade_envs.gymnast.drawing import draw  # Pillow is needed only here
 
-    return tuple(draw(pose, close=gymnasts.task == "pullup") for pose in gymnasts.state.positions.T)
+    return tuple(draw(pose, close=gymnasts.task != "swing") for pose in gymnasts.state.positions.T)

@@ -12,10 +12,15 @@ from rlgrade_envs.particles import Reals, State
 Flags = NDArray[np.bool_]
 
 FRAME_SECONDS = 0.02
-EPISODE_STEPS = {"pullup": 150, "swing": 500}
+EPISODE_STEPS = {"pullup": 150, "l_pullup": 150, "swing": 500}
 HOLD_STEPS = 50
 START_ANGLE = 0.05
-EFFORT_COST = {"pullup": 0.3, "swing": 0.03}
+EFFORT_COST = {"pullup": 0.3, "l_pullup": 0.3, "swing": 0.03}
+
+# Legs count as an L with the hips folded at least this far, and the knees at most this far.
+L_HIP, L_KNEE = np.radians(70), np.radians(35)
+L_CLEARANCE = 0.1  # metres over the bar, up to which a higher chin earns more
+METRES_PER_RADIAN = 0.2  # weighs a miss of the legs against one of the chin
 
 # The columns of an observation. The last is the part of the hold that is done.
 SWING, ANGLES, SPEEDS = slice(0, 3), slice(3, 7), slice(7, 11)
@@ -71,13 +76,13 @@ class Gymnasts:
         self.state = self.body.step(self.state, FRAME_SECONDS, torques)
         self._steps += 1
 
-        if self.task == "pullup":
-            shortfall = np.maximum(-self.chin_heights(), 0.0)
-            self._held = np.where(shortfall == 0, self._held + 1, 0)
-            gain = -shortfall
-        else:
+        if self.task == "swing":
             centre = self.body.centre_of_mass(self.state.positions)
             gain = np.abs(centre) + centre.imag
+        else:
+            shortfall, holding = self._judge_pose()
+            self._held = np.where(holding, self._held + 1, 0)
+            gain = -shortfall
         rewards = FRAME_SECONDS * (gain - EFFORT_COST[self.task] * (efforts**2).mean(axis=1))
         return rewards, self._held >= HOLD_STEPS, self._steps >= EPISODE_STEPS[self.task]
 
@@ -97,3 +102,14 @@ class Gymnasts:
     def chin_heights(self) -> Reals:
         """Return how far each chin is above the top of the bar, in metres."""
         return chin(self.state.positions).imag - BAR_RADIUS
+
+    def _judge_pose(self) -> tuple[Reals, Flags]:
+        """Return each gymnast's metres short of the best pose, and whether it counts as held."""
+        chins = self.chin_heights()
+        if self.task == "pullup":
+            return np.maximum(-chins, 0.0), chins >= 0
+        # The best L lies well inside what counts, or the search would settle on the very edge.
+        _, _, hips, knees = self.body.angles(self.state)[: len(JOINTS)]
+        misses = np.maximum(np.pi / 2 - hips, 0.0) + np.maximum(knees, 0.0)
+        shortfall = np.maximum(L_CLEARANCE - chins, 0.0) + METRES_PER_RADIAN * misses
+        return shortfall, (chins >= 0) & (hips >= L_HIP) & (knees <= L_KNEE)

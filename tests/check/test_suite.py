@@ -171,6 +171,32 @@ def test_data_in_the_checks_file_starts_anew(tmp_path):
     ]
 
 
+def test_a_session_fixture_is_kept_only_if_nobody_can_tell(tmp_path):
+    log = tmp_path / "log"
+    checks = f"""
+        def note(word):
+            with open({str(log)!r}, "a") as file:
+                file.write(word + " ")
+
+        @pytest.fixture(scope="session")
+        def cases():
+            note("made")
+            {{ending}}
+
+        @pytest.mark.points(1)
+        def test_cases(student, cases):
+            "Reads its cases."
+            assert student.double(cases[0]) == 2
+    """
+    for name, ending, expected in [
+        ("value", "return [1]", "made "),
+        ("teardown", "yield [1]; note('ended')", "made ended " * 2),
+    ]:
+        log.write_text("")
+        results = grades(toy(tmp_path / name, checks.format(ending=ending)), REFERENCE, REFERENCE)
+        assert [each.total for each in results] == [1, 1] and log.read_text() == expected
+
+
 BROKEN = {
     "def test_a(student, absent):": "there is no fixture called absent",
     "def test_a(student, failing):": "OSError: no data",

@@ -6,7 +6,6 @@ pytest has no public way to do that, so all use of its private names is in this 
 import contextlib
 import inspect
 import os
-import sys
 import tempfile
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -18,7 +17,7 @@ from _pytest import runner
 from _pytest.config import ConftestImportFailure, _prepareconfig
 
 from rlgrade.check.snapshot import snapshot
-from rlgrade.course.modules import modules_from
+from rlgrade.course.modules import forgetting, modules_from
 from rlgrade.errors import UserError
 from rlgrade.judge import plugin
 from rlgrade.judge.checks import CONFTEST, Setup, ship_by_value
@@ -49,12 +48,12 @@ class Session:
         self._needs_pytest: set[str] = set()
         # The value of each of the session's fixtures, and its snapshot when it was made.
         self._lasting: dict[object, tuple[Any, object]] = {}
-        self._has_effects = False
+        # Whether one of those fixtures does more than give a value.
+        self.has_effects = False
 
         conftests = [folder / CONFTEST for folder in self._folders]
-        for module in modules_from(*files, *conftests):
-            del sys.modules[module.__name__]
         with contextlib.ExitStack() as closing:
+            closing.enter_context(forgetting(*files, *conftests))
             self.items = self._collect(files, closing)
             self.close = closing.pop_all().close
         ship_by_value(*conftests)
@@ -83,13 +82,12 @@ class Session:
     def drop_fixtures(self) -> None:
         """Tear down every fixture, those of the session too."""
         self._lasting.clear()
-        self._has_effects = False
+        self.has_effects = False
         runner.pytest_runtest_teardown(self.items[0], None)
 
     def fixtures_changed(self) -> bool:
         """Whether checks could tell the session's fixtures from new ones."""
-        lasting = self._lasting.values()
-        return self._has_effects or any(snapshot(value) != as_made for value, as_made in lasting)
+        return any(snapshot(value) != as_made for value, as_made in self._lasting.values())
 
     def files_changed(self) -> bool:
         """Whether checks could tell their files from newly imported ones."""
@@ -184,11 +182,11 @@ class Session:
         if fixturedef.scope != "session":
             return (yield)
         # A fixture that fails, cleans up, makes files or returns nothing is more than its value.
-        had_effects, self._has_effects = self._has_effects, True
+        had_effects, self.has_effects = self.has_effects, True
         value = yield
         cleans_up = inspect.isgeneratorfunction(function) or "request" in fixturedef.argnames
         makes_files = isinstance(value, Path | pytest.TempPathFactory)
-        self._has_effects = had_effects or cleans_up or makes_files or value is None
+        self.has_effects = had_effects or cleans_up or makes_files or value is None
         self._lasting[fixturedef] = (value, snapshot(value))
         return value
 

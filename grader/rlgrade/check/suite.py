@@ -75,9 +75,11 @@ class Suite:
         return self.run(check, runner)
 
     def finish(self) -> None:
-        """End this run: tear down the fixtures of classes and modules."""
+        """End this run: tear down all fixtures but those of the session that only give a value."""
         self._runner = None
         self._move_to(None)
+        if self._session.has_effects:
+            self._drop_fixtures()
 
     def use_seed(self, seed: str) -> None:
         """Drop the cases of the last seed."""
@@ -135,7 +137,8 @@ class Suite:
         if outcome.in_fixture or isinstance(outcome.error, pytest.skip.Exception):
             return False
         session = self._session
-        kept = outcome.arguments is None or session.files_changed() or session.fixtures_changed()
+        alone = outcome.arguments is not None and not session.has_effects
+        kept = not alone or session.files_changed() or session.fixtures_changed()
         return kept and len(self._done) > 1
 
 

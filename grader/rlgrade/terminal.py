@@ -29,6 +29,27 @@ def helper_remark(question: QuestionResult) -> str:
     return ""
 
 
+def where_text(question: QuestionResult) -> str:
+    where = question.where
+    return printable(f"Look at {where.place}:   {where.source}") if where else ""
+
+
+def mistake_text(question: QuestionResult) -> str:
+    mistake = question.mistake
+    return f"Likely mistake: {mistake.title}. {mistake.hint}" if mistake else ""
+
+
+def example_text(question: QuestionResult) -> str:
+    if (example := question.example) is None:
+        return ""
+    rows = [(f"{name} = ", value) for name, value in example.inputs]
+    if example.expected:
+        rows += [("You gave ", example.given), ("It should be ", example.expected)]
+    lines = [start + text.replace("\n", "\n" + " " * len(start)) for start, text in rows]
+    body = "\n".join(filter(None, [*lines, example.message]))
+    return printable(f"Example ({example.check}):\n{textwrap.indent(body, ' ' * 4)}")
+
+
 def question_text(question: QuestionResult, details: bool = False) -> str:
     """A question's score, and each check that did not simply pass. `details` are secret."""
     return "\n".join(_question_lines(question, details))
@@ -54,8 +75,11 @@ def _question_lines(question: QuestionResult, details: bool) -> Iterator[str]:
         if not check.passed and message not in shown:
             shown.add(message)
             yield textwrap.indent(printable(message), " " * 6)
-    if question.mistake:
-        yield f"  Likely mistake: {question.mistake.title}. {question.mistake.hint}"
+    for part in (where_text(question), mistake_text(question), example_text(question)):
+        if part:
+            yield textwrap.indent(part, "  ")
+    if details and question.edit:
+        yield printable(f"  Mended by: {question.edit}")
 
 
 def _label(check: CheckResult) -> str:

@@ -1,20 +1,43 @@
-"""Adds to each failed question what can be said of its bug."""
+"""Adds to each failed question what can be said of its bug. docs/explaining.md has the methods."""
 
+import sys
+import traceback
+from collections.abc import Callable
 from dataclasses import replace
+from functools import cached_property
+from typing import TypeVar
 
+from rlgrade.explain import slips
+from rlgrade.explain.example import ExampleFinder
+from rlgrade.explain.locating import Locator
 from rlgrade.explain.naming import MistakeFinder
+from rlgrade.explain.small_edits.function import Edit, functions_for
+from rlgrade.explain.solutions import Solutions
+from rlgrade.explain.transcript import failures, record
 from rlgrade.grade.grader import Grader
 from rlgrade.grade.job import Job
-from rlgrade.results import QuestionResult, Reason, Result
+from rlgrade.load.places import locate
+from rlgrade.results import Diagnosis, Example, QuestionResult, Reason, Result
 
 # Failures that speak for themselves.
 PLAIN_REASONS = {None, Reason.UNFINISHED, Reason.UNDEFINED, Reason.CRASH}
+# After these, running the check again would cost much and show nothing.
+NO_REPLY = {Reason.TIME, Reason.NOT_RUN, Reason.MEMORY, Reason.RESOURCES, Reason.CRASH}
+MAX_SOURCE = 300
+
+T = TypeVar("T")
 
 
 class Explainer:
     def __init__(self, grader: Grader) -> None:
         self._grader = grader
-        self._finder = MistakeFinder(grader)
+        self._solutions = Solutions(grader.assignment)
+        self._locator = Locator(grader, self._solutions)
+        self._reported: set[str] = set()
+
+    @cached_property
+    def _finder(self) -> MistakeFinder:
+        return MistakeFinder(self._grader)
 
     def explain(self, job: Job, result: Result) -> Result:
         questions = (self._explain(job, question) for question in result.questions)
@@ -23,6 +46,57 @@ class Explainer:
     def _explain(self, job: Job, question: QuestionResult) -> QuestionResult:
         if {check.reason for check in question.checks} <= PLAIN_REASONS:
             return question
+        mistake = self._attempt(job, lambda: self._known_mistake(job, question))
+        if job.names_only:
+            return replace(question, mistake=mistake)
+        mend = self._attempt(job, lambda: self._locator.locate(question, job.files, job.seed))
+        mistake = mistake or self._attempt(job, lambda: self._slip(job, question, mend))
+        example = self._attempt(job, lambda: self._example(job, question))
+        if mend is None:
+            return replace(question, mistake=mistake, example=example)
+        where = locate(mend.function.file, job.files[mend.function.file], mend.line)
+        where = replace(where, source=where.source[:MAX_SOURCE])
+        return replace(question, mistake=mistake, example=example, where=where, edit=str(mend))
+
+    def _attempt(self, job: Job, step: Callable[[], T]) -> T | None:
+        """A step that fails costs only what it would have said."""
+        try:
+            self._grader.use_seed(job.seed)
+            return step()
+        except Exception as error:
+            problem = "".join(traceback.format_exception_only(error)).strip()
+            if problem not in self._reported:
+                self._reported.add(problem)
+                print(f"Part of an explanation was left out: {problem[:300]!a}", file=sys.stderr)
+            return None
+
+    def _known_mistake(self, job: Job, question: QuestionResult) -> Diagnosis | None:
         # With right helpers, so that their bugs neither hide this one nor pass for it.
         with self._grader.open_helped(job.files, set(question.failed_helpers)) as runner:
-            return replace(question, mistake=self._finder.diagnose(question, runner, job.seed))
+            return self._finder.diagnose(question, runner, job.seed)
+
+    def _slip(self, job: Job, question: QuestionResult, mend: Edit | None) -> Diagnosis | None:
+        grader, reference = self._grader, self._solutions.reference(question.name)
+        others = grader.assignment.questions.keys() - {question.name}
+        own = [f for f in functions_for(question.name, job.files) if f.owner not in others]
+        if slip := next(slips.in_code(own, reference, mend), None):
+            return slip
+        with grader.open_helped(job.files, set(question.failed_helpers)) as runner:
+            for check, result in zip(
+                failures(grader.suite, question), question.checks, strict=True
+            ):
+                if result.reason in (Reason.CHANGED, Reason.FORM):
+                    given = record(grader.suite, check, runner)
+                    right = record(grader.suite, check, grader.reference)
+                    return next(slips.in_reply(given, right, reference), None)
+        return None
+
+    def _example(self, job: Job, question: QuestionResult) -> Example | None:
+        """A public check that fails is its own example."""
+        failed = [check for check in question.checks if not check.passed]
+        if not all(check.hidden for check in failed):
+            return None
+        answered = {check.id for check in failed if check.reason not in NO_REPLY}
+        checks = [check for check in self._grader.suite.checks if check.id in answered]
+        finder = ExampleFinder(self._grader, self._solutions, job.files)
+        return finder.find(checks) if checks else None

@@ -1,25 +1,19 @@
 """Names a student's mistake: the first known one that behaves as their code does."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import cache
 from typing import Any
 
 from rlgrade.calls.runner import Runner
-from rlgrade.course import Assignment
-from rlgrade.course.modules import import_file
-from rlgrade.errors import Failure, UserError
-from rlgrade.explain.edits import apply_edit
-from rlgrade.explain.transcript import Call, Transcript, alike, record
+from rlgrade.errors import Failure
+from rlgrade.explain.transcript import SINGLE_PRECISION, Call, Transcript, alike, failures, record
+from rlgrade.explain.variants import alternatives, encoded, forms, read_mistakes
 from rlgrade.grade.grader import Grader
-from rlgrade.judge.checks import Check
+from rlgrade.judge.checks import Check, ship_by_value
 from rlgrade.judge.student import Student
 from rlgrade.mistakes import Mistake, Probe
 from rlgrade.results import Diagnosis, QuestionResult, Reason
-from rlgrade.sandbox.remote import RemoteRunner, RunnerFault
-
-MISTAKES = "mistakes.py"
-# The relative error that a right solution in float32 may have.
-SINGLE_PRECISION = 1e-5
+from rlgrade.sandbox.remote import RunnerFault
 
 
 class Inconclusive:
@@ -29,37 +23,32 @@ class Inconclusive:
         self.timed_out = timed_out
 
 
-def read_mistakes(assignment: Assignment) -> list[Mistake]:
-    path = assignment.secret / MISTAKES
-    mistakes = list(import_file(path, assignment.public).MISTAKES) if path.exists() else []
-    for mistake in mistakes:
-        if mistake.question not in assignment.questions:
-            raise UserError(f"{path}: {mistake.name} is for {mistake.question}, no question here")
-    return mistakes
-
-
 class MistakeFinder:
     def __init__(self, grader: Grader) -> None:
         self._grader = grader
         self._assignment = grader.assignment
         self._mistakes = read_mistakes(grader.assignment)
+        # Probes may pass functions of their own.
+        ship_by_value(*grader.assignment.secret_folders)
+        self._styles = alternatives(grader.assignment)
         self._symptoms: dict[int, Any] = {}
         self._healthy: dict[Probe, Any] = {}
-        # By mistake, or None for the reference itself. They hold for one seed.
-        self._transcripts: dict[tuple[int | None, Check], Transcript] = {}
+        # By form of a mistake, or None for the reference itself. They hold for one seed.
+        self._transcripts: dict[tuple[object, Check], Transcript] = {}
         self._seed = ""
 
     def diagnose(self, question: QuestionResult, runner: Runner, seed: str) -> Diagnosis | None:
         if seed != self._seed:
             self._seed = seed
             self._transcripts.clear()
-        self._grader.use_seed(seed)
+        failed = failures(self._grader.suite, question)
+        stuck = any(check.reason == Reason.TIME for check in question.checks)
         mistakes = [mistake for mistake in self._mistakes if mistake.question == question.name]
         observe = cache(lambda probe: self._observe(probe, runner))
         transcribe = cache(lambda check: record(self._grader.suite, check, runner))
         for mistake in mistakes:
             if mistake.probe is None:
-                matches = self._fails_alike(question, transcribe, mistake)
+                matches = not stuck and self._fails_alike(failed, transcribe, mistake)
             elif isinstance(observed := observe(mistake.probe), Inconclusive):
                 if observed.timed_out:
                     break
@@ -71,33 +60,49 @@ class MistakeFinder:
                 matches = observed == mistake.name
             else:
                 matches = self._shows(observed, mistake.probe, mistake)
-            if matches:
+            if matches and (stuck or self._accounts_for(failed, mistake)):
                 return Diagnosis(mistake.name, mistake.title, mistake.hint)
         return None
 
     def _fails_alike(
-        self, question: QuestionResult, transcribe: Callable[[Check], Transcript], mistake: Mistake
+        self,
+        failed: Mapping[Check, bool],
+        transcribe: Callable[[Check], Transcript],
+        mistake: Mistake,
     ) -> bool:
         """Whether the edited reference fails the same checks, with the same wrong replies."""
-        if any(check.reason == Reason.TIME for check in question.checks):
-            return False
-        failed = {check.id for check in question.checks if not check.passed}
-        checks = [check for check in self._grader.suite.checks if check.question == question.name]
-        with self._open(mistake) as edited:
-            for check in sorted(checks, key=lambda check: check.id not in failed):
-                wrong = self._transcript(id(mistake), check, edited)
-                if (wrong.error is not None) != (check.id in failed):
+        name, files = next(forms(self._assignment, mistake, self._styles))
+        with self._grader.open(encoded(files)) as edited:
+            for check in sorted(failed, key=lambda check: not failed[check]):
+                wrong = self._transcript((id(mistake), name), check, edited)
+                if (wrong.error is not None) != failed[check]:
                     return False
-                if check.id in failed:
+                if failed[check]:
                     right = self._transcript(None, check, self._grader.reference)
                     if not _same_replies(transcribe(check), wrong, right, mistake.within):
                         return False
         return True
 
-    def _transcript(self, key: int | None, check: Check, runner: Runner) -> Transcript:
-        if (key, check) not in self._transcripts:
-            self._transcripts[key, check] = record(self._grader.suite, check, runner)
-        return self._transcripts[key, check]
+    def _accounts_for(self, failed: Mapping[Check, bool], mistake: Mistake) -> bool:
+        """Whether the student passes most of the checks that every form of the mistake passes.
+
+        Code that is wrong everywhere is also wrong where a probe looks, whatever its bug.
+        """
+        unexplained = [check for check in failed if failed[check]]
+        passed = len(failed) - len(unexplained)
+        for name, files in forms(self._assignment, mistake, self._styles):
+            with self._grader.open(encoded(files)) as edited:
+                for check in list(unexplained):
+                    if len(unexplained) <= passed:
+                        return True
+                    if self._transcript((id(mistake), name), check, edited).error is not None:
+                        unexplained.remove(check)
+        return len(unexplained) <= passed
+
+    def _transcript(self, form: object, check: Check, runner: Runner) -> Transcript:
+        if (form, check) not in self._transcripts:
+            self._transcripts[form, check] = record(self._grader.suite, check, runner)
+        return self._transcripts[form, check]
 
     def _shows(self, observed: Any, probe: Probe, mistake: Mistake) -> bool:
         """Whether the probe gives this on the reference with the mistake, and not without it."""
@@ -106,14 +111,10 @@ class MistakeFinder:
         if alike(observed, self._healthy[probe], mistake.within):
             return False
         if id(mistake) not in self._symptoms:
-            with self._open(mistake) as runner:
+            _, files = next(forms(self._assignment, mistake, self._styles))
+            with self._grader.open(encoded(files)) as runner:
                 self._symptoms[id(mistake)] = self._observe(probe, runner)
         return alike(observed, self._symptoms[id(mistake)], mistake.within)
-
-    def _open(self, mistake: Mistake) -> RemoteRunner:
-        where = f"the mistake {mistake.name}"
-        files = apply_edit(self._assignment.reference, mistake.edit, mistake.question, where)
-        return self._grader.open({name: text.encode() for name, text in files.items()})
 
     def _observe(self, probe: Probe, runner: Runner) -> Any:
         seconds = self._assignment.settings.seconds / 2

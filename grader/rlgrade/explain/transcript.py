@@ -1,5 +1,7 @@
 """Runs a check, and keeps every call that it made with the reply."""
 
+import io
+import pickle
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -8,11 +10,17 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from rlgrade.calls import wire
+from rlgrade.calls import host, wire
 from rlgrade.calls.runner import Runner
 from rlgrade.check.suite import Suite
+from rlgrade.errors import Failure
 from rlgrade.judge.checks import Check
+from rlgrade.judge.student import Student
+from rlgrade.results import QuestionResult
 from rlgrade.sandbox.remote import RunnerFault
+
+# The relative error that a right solution in float32 may have.
+SINGLE_PRECISION = 1e-5
 
 _replies = msgspec.msgpack.Decoder(wire.Returned | wire.Raised)
 
@@ -26,9 +34,55 @@ class Held:
 
 
 @dataclass(frozen=True)
+class Named:
+    """Stands for a function or class of the student's."""
+
+    name: str
+
+
+@dataclass(frozen=True)
+class Request:
+    """A call of the student's top-level `function`."""
+
+    function: str
+    args: tuple[Any, ...]
+    kwargs: dict[str, Any]
+
+    @property
+    def repeatable(self) -> bool:
+        """Whether it needs no object from an earlier call."""
+        return not any(isinstance(value, Held) for value in (*self.args, *self.kwargs.values()))
+
+    @property
+    def random(self) -> bool:
+        values = (*self.args, *self.kwargs.values())
+        return any(isinstance(value, np.random.Generator) for value in values)
+
+
+class _RequestReader(pickle.Unpickler):
+    def find_class(self, module: str, name: str) -> Any:
+        if module.startswith("cloudpickle"):
+            # Loading a check's own class here would rebuild the one that the checks use.
+            raise pickle.UnpicklingError(name)
+        found = super().find_class(module, name)
+        return (
+            Named if found is host.lookup else (lambda _: Held()) if found is host.held else found
+        )
+
+
+@dataclass(frozen=True)
 class Call:
     request: bytes
     reply: bytes
+
+    @cached_property
+    def asked(self) -> Request | None:
+        """The request, if it calls a top-level function and holds no code of the check's own."""
+        try:
+            function, args, kwargs, *_ = _RequestReader(io.BytesIO(self.request)).load()
+        except pickle.UnpicklingError:
+            return None
+        return Request(function.name, args, kwargs) if isinstance(function, Named) else None
 
     @cached_property
     def outcome(self) -> wire.Returned | wire.Raised:
@@ -72,12 +126,29 @@ class _Recorder:
         self._runner.discard()
 
 
+def failures(suite: Suite, question: QuestionResult) -> dict[Check, bool]:
+    """Each check of the question, and whether it failed."""
+    failed = {check.id: not check.passed for check in question.checks}
+    return {check: failed[check.id] for check in suite.checks if check.id in failed}
+
+
 def record(suite: Suite, check: Check, runner: Runner) -> Transcript:
     recorder = _Recorder(runner)
     error = suite.run(check, recorder)
     if isinstance(error, RunnerFault):
         raise error
     return Transcript(recorder.calls, error)
+
+
+def repeat(request: Request, runner: Runner, seconds: float) -> Transcript:
+    """Make one call, outside any check."""
+    recorder = _Recorder(runner)
+    with Student(recorder, seconds, 0, [request.function]) as student:
+        try:
+            getattr(student, request.function)(*request.args, **request.kwargs)
+        except Failure as error:
+            return Transcript(recorder.calls, error)
+    return Transcript(recorder.calls, None)
 
 
 def alike(a: Any, b: Any, within: float, relative: float = 0) -> bool:

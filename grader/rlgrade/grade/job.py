@@ -15,5 +15,7 @@ class Job:
     # Only these questions, if there are any.
     only: tuple[str, ...] = ()
     explain: bool = True
+    # Whether explaining stops at naming known mistakes, which is all that `verify` asks.
+    names_only: bool = False
     # Its scores, if they are known and only the explanations are wanted.
     scored: Result | None = None

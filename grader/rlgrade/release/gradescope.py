@@ -17,7 +17,14 @@ from rlgrade.release.forms import render
 from rlgrade.release.wheels import grader_wheel, requirements
 from rlgrade.results import QuestionResult, Result, Status
 from rlgrade.sandbox.settings import Sandbox
-from rlgrade.terminal import helper_remark, note_text, printable
+from rlgrade.terminal import (
+    example_text,
+    helper_remark,
+    mistake_text,
+    note_text,
+    printable,
+    where_text,
+)
 
 # A second chance runs beside the first, and both must fit with the grader in Gradescope's 768 MB.
 MEMORY_MB = 288
@@ -56,14 +63,19 @@ def results_json(result: Result, hidden: str) -> dict[str, Any]:
 
 
 def _tests(question: QuestionResult, hidden: str) -> Iterator[dict[str, Any]]:
-    # The advice goes with the first check that it concerns, and so is seen no sooner than that.
-    advice = [helper_remark(question)]
-    if mistake := question.mistake:
-        advice.append(f"Likely mistake: {mistake.title}. {mistake.hint}")
+    # Each remark goes with the first check that it concerns, and so is seen no sooner than that.
+    failed = [check for check in question.checks if not check.passed]
+    secret = [check for check in (*failed, *question.checks) if check.hidden]
+    remarks = [
+        (helper_remark(question), [c for c in question.checks if c.helped or not c.passed]),
+        # That a small edit mends everything says something of the hidden checks.
+        (where_text(question), secret or failed),
+        (mistake_text(question), failed),
+        (example_text(question), failed),
+    ]
     for check in question.checks:
         lines = [printable(check.message)]
-        if check.helped or not check.passed:
-            lines, advice = lines + advice, []
+        lines += [text for text, concerned in remarks if concerned[:1] == [check]]
         yield {
             "name": f"{question.name}: {check.title}{' *' if check.helped else ''}",
             "score": check.points if check.passed else 0,

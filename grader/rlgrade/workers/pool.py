@@ -9,6 +9,7 @@ import subprocess
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, as_completed, wait
+from dataclasses import replace
 from typing import Any, Self, TypeVar
 
 from rlgrade.calls.runner import ONE_THREAD
@@ -39,13 +40,22 @@ class Worker:
 
     def grade(self, job: Job) -> Result:
         """Return the verdict. Raise UserError if no submission can be graded."""
+        died = Result(job.student, Status.FAULT, "the judging process died")
+        result = job.scored or self.run(job) or died
+        if job.explain and not all(question.passed for question in result.questions):
+            # A request of its own, so that the scores outlive a process that dies explaining them.
+            return self.run(replace(job, scored=result)) or result
+        return result
+
+    def run(self, request: object) -> Any:
+        """Return the process's answer, or None if it dies."""
         if self._process is None:
             self._start()
         try:
-            return self._ask(job)
+            return self._ask(request)
         except (EOFError, OSError):
             self._stop()
-            return Result(job.student, Status.FAULT, "the judging process died")
+            return None
 
     def close(self) -> None:
         self._closed = True
@@ -131,9 +141,19 @@ class Pool(BasePool):
             self._idle.put(worker)
 
     def grade(self, job: Job) -> Result:
+        with self._worker() as worker:
+            return worker.grade(job)
+
+    def run(self, task: Callable[[Any], T]) -> T | None:
+        """Return `task(grader)` from the next free worker, or None if that dies."""
+        with self._worker() as worker:
+            return worker.run(task)
+
+    @contextlib.contextmanager
+    def _worker(self) -> Iterator[Worker]:
         worker = self._idle.get()
         try:
-            return worker.grade(job)
+            yield worker
         finally:
             self._idle.put(worker)
 

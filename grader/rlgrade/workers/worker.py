@@ -9,6 +9,8 @@ from typing import IO
 
 from rlgrade.course import Assignment
 from rlgrade.errors import UserError
+from rlgrade.grade.job import Job
+from rlgrade.results import Result
 from rlgrade.sandbox.launch import open_launcher
 from rlgrade.sandbox.streams import receive, send, take_standard_streams
 
@@ -55,11 +57,14 @@ def serve(reader: IO[bytes], writer: IO[bytes]) -> None:
             launcher.wait_until_ready()
             send(writer, pickle.dumps(None))
             while True:
-                job = pickle.loads(requests.get())
-                result = job.scored or grader.grade(job)
-                send(
-                    writer, pickle.dumps(explainer.explain(job, result) if job.explain else result)
-                )
+                match pickle.loads(requests.get()):
+                    case Job(scored=Result() as scored) as job:
+                        answer = explainer.explain(job, scored)
+                    case Job() as job:
+                        answer = grader.grade(job)
+                    case task:
+                        answer = task(grader)
+                send(writer, pickle.dumps(answer))
 
         files = [assignment.public / PUBLIC_CHECKS, assignment.secret / HIDDEN_CHECKS]
         with_checks(assignment, files, use)

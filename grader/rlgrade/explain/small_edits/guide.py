@@ -1,0 +1,116 @@
+"""Uses the author's right solutions to propose edits, and to say which to try first."""
+
+import ast
+import itertools
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
+
+from rlgrade.explain.small_edits.function import Edit, Function, expressions
+from rlgrade.explain.small_edits.scope import Scope
+
+# Brackets, dots and library names are left out, so that `np.max(x)` is near `x.max()`.
+_TOKEN = re.compile(r"(?!(?:np|numpy|math)\b)\b\w+(?:\.\d+)?|[-+*/<>=!]=|\*\*|[^\w\s().]")
+_NAME = re.compile(r"(?<![\w.])[^\W\d]\w*\b(?!=)")
+LONGEST_PHRASE = 3
+# The share of their tokens that an expression and one that may replace it have in common.
+MIN_LIKENESS = 0.4
+MAX_RENAMINGS = 6
+
+Phrase = tuple[str, ...]
+
+
+class Guide:
+    """Compares a student's `functions` with `solutions`, which each hold one style's functions."""
+
+    def __init__(self, functions: Sequence[Function], solutions: Sequence[Sequence[Function]]):
+        self._right = [function for solution in solutions for function in solution]
+        own = {name for function in functions for name in function.variables}
+        theirs = {name for function in self._right for name in function.variables}
+        # A variable's name counts only if both sides have it.
+        self._unshared = own ^ theirs
+        self._phrases = cache(self._phrases_of)
+        self._written = Counter(self._all_phrases(functions))
+        found = Counter(p for each in solutions for p in set(self._all_phrases(each)))
+        self._usual = {phrase: (count / len(solutions)) ** 0.5 for phrase, count in found.items()}
+        self.attributes = sorted(
+            {
+                node.attr
+                for function in self._right
+                for node in ast.walk(function.tree)
+                if isinstance(node, ast.Attribute) and function.text(node.value) in own - {"self"}
+            }
+        )
+
+    def gain(self, edit: Edit) -> float:
+        """How much more like a right solution the edit makes the code. It may be negative."""
+        old = frozenset().union(*map(self._phrases, edit.function.lines[edit.start : edit.stop]))
+        new = frozenset().union(*map(self._phrases, edit.new))
+        gain = 0.0
+        for phrase in new - old:
+            usual = self._usual.get(phrase, 0)
+            gain += usual * (NEW_AGAIN if phrase in self._written else NEW) or -NEW_ODD
+        for phrase in old - new:
+            usual = self._usual.get(phrase, 0)
+            gain -= usual * (LOST_AGAIN if self._written[phrase] > 1 else LOST) or -LOST_ODD
+        return min(gain, MAX_GAIN)
+
+    def borrowed(self, scope: Scope) -> Iterator[Edit]:
+        """Put an expression of a right solution in place of one that is much like it."""
+        function = scope.function
+        offers = {
+            right.text(node): (right, set(self._tokens(right.text(node))))
+            for right in self._right
+            for node in _compound(right)
+        }
+        for node in _compound(function):
+            old = function.text(node)
+            tokens = set(self._tokens(old))
+            for new, (right, offered) in offers.items():
+                likeness = len(tokens & offered) / len(tokens | offered)
+                if likeness >= MIN_LIKENESS:
+                    for renamed in _renamings(old, function, new, right):
+                        yield function.replacing(node, renamed, BORROW - BORROW_LIKE * likeness)
+
+    def _all_phrases(self, functions: Iterable[Function]) -> list[Phrase]:
+        return [p for each in functions for line in each.lines[1:] for p in self._phrases(line)]
+
+    def _tokens(self, text: str) -> list[str]:
+        tokens = _TOKEN.findall(text)
+        return ["_" if token in self._unshared else token.removesuffix(".0") for token in tokens]
+
+    def _phrases_of(self, line: str) -> frozenset[Phrase]:
+        tokens = self._tokens(line)
+        shifted = [tokens[start:] for start in range(LONGEST_PHRASE)]
+        runs = (zip(*shifted[: size + 1], strict=False) for size in range(LONGEST_PHRASE))
+        return frozenset(itertools.chain(*runs))
+
+
+NEW, NEW_AGAIN, NEW_ODD, LOST, LOST_AGAIN, LOST_ODD, MAX_GAIN = 0.6, 0.1, 0.1, 0.4, 0.15, 0.1, 3
+BORROW, BORROW_LIKE = 7, 3
+
+
+def _compound(function: Function) -> Iterator[ast.expr]:
+    kinds = ast.BinOp | ast.Call | ast.Compare | ast.BoolOp | ast.IfExp | ast.UnaryOp
+    for statement in function.statements():
+        yield from (node for node in expressions(statement) if isinstance(node, kinds))
+
+
+def _renamings(old: str, own: Function, new: str, right: Function) -> Iterator[str]:
+    """Yield `new` in the variables of `old`.
+
+    It must read every local variable that `old` does. Otherwise it could pass by working round
+    a bug on another line.
+    """
+    used, wanted = (dict.fromkeys(_NAME.findall(text)) for text in (old, new))
+    unknown = [name for name in wanted if name in right.variables and name not in own.variables]
+    spare = [name for name in used if name in own.variables and name not in wanted]
+    needed = set(spare) - set(own.parameters)
+    choices = (c for c in itertools.permutations(spare[:4], len(unknown)) if needed <= set(c))
+    for choice in itertools.islice(choices, MAX_RENAMINGS):
+        yield _renamed(new, dict(zip(unknown, choice, strict=True)))
+
+
+def _renamed(text: str, names: dict[str, str]) -> str:
+    return _NAME.sub(lambda match: names.get(match[0], match[0]), text)

@@ -172,12 +172,10 @@ def from_brightspace(room, pupils):
 
 def classroom(pupils, rng):
     title = rng.choice(["toy", "hw-1"])
-    files = {
-        f"{title}-submissions/{title}-{p.team.lower().replace(' ', '-') or p.login.upper()}/toy.py": CODE[
-            p.score
-        ]
-        for p in submitters(pupils)
-    }
+    files = {}
+    for p in submitters(pupils):
+        owner = p.team.lower().replace(" ", "-") or p.login.upper()
+        files[f"{title}-submissions/{title}-{owner}/toy.py"] = CODE[p.score]
     roster = sheet(
         ["identifier", "github_username", "github_id", "name", "group_name"],
         *([p.number, p.login, 13 - p.number, p.name, p.team] for p in pupils),

@@ -16,6 +16,9 @@ out = click.option(
     show_default=True,
     help="The folder to write to.",
 )
+container = click.option(
+    "--container", is_flag=True, help="Run student code in Docker or Podman, even on Linux."
+)
 jobs = click.option(
     "--jobs", "-j", type=click.IntRange(min=1), help="Submissions at a time. Default: one a core."
 )

@@ -10,8 +10,9 @@ from rlgrade.commands import _options
 @click.argument("name")
 @_options.out
 @_options.jobs
+@_options.container
 @_options.course
-def command(name: str, out: Path, jobs: int | None, course: Path | None) -> None:
+def command(name: str, out: Path, jobs: int | None, container: bool, course: Path | None) -> None:
     """Grade a made-up class, to see what grading gives."""
     import tempfile
 
@@ -21,6 +22,7 @@ def command(name: str, out: Path, jobs: int | None, course: Path | None) -> None
     from rlgrade.grading.run import grade_class
     from rlgrade.output.closing import closing_text
     from rlgrade.output.inputs import Options
+    from rlgrade.release.container import container_command
     from rlgrade.sandbox.settings import Sandbox
     from rlgrade.workers.pool import Pool
 
@@ -32,9 +34,12 @@ def command(name: str, out: Path, jobs: int | None, course: Path | None) -> None
     out.mkdir(parents=True, exist_ok=True)
     sign.touch()
     options = Options(layout="plain", again=True, latest=True, new_seed=True)
+    python = container_command() if container else []
     with tempfile.TemporaryDirectory() as folder:
         write_class(assignment, Path(folder))
-        with Pool(assignment, Sandbox("if possible"), jobs) as pool:
+        with Pool(
+            assignment, Sandbox("required" if container else "if possible"), jobs, python
+        ) as pool:
             outcome = grade_class(assignment, Path(folder), out, pool, options)
     click.echo(closing_text(outcome))
     sys.exit(1 if outcome.faulty else 0)

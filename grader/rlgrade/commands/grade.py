@@ -42,6 +42,7 @@ FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 )
 @_options.jobs
 @click.option("--scheduler", metavar="ADDRESS", help="Grade on this Dask cluster's workers.")
+@_options.container
 @click.option("--unconfined", is_flag=True, help="Let student code reach your files and network.")
 @_options.course
 def command(
@@ -55,6 +56,7 @@ def command(
     nbgrader: Path | None,
     jobs: int | None,
     scheduler: str | None,
+    container: bool,
     unconfined: bool,
     course: Path | None,
     **options: Any,
@@ -69,6 +71,7 @@ def command(
     from rlgrade.grading.run import grade_class, sandbox_for
     from rlgrade.output.closing import closing_text
     from rlgrade.output.inputs import Options
+    from rlgrade.sandbox.launch import can_confine
     from rlgrade.workers.pool import BasePool, Pool
 
     assignment = Course.find(course).assignment(name)
@@ -86,14 +89,20 @@ def command(
 
         check_course(nbgrader, assignment)
         export = partial(write_gradebook, nbgrader, assignment)
+    where: str = sandbox.confine
     if scheduler:
         from rlgrade.workers.cluster import ClusterPool
 
         pool: BasePool = ClusterPool(assignment, sandbox, scheduler)
+    elif container or not (unconfined or can_confine()):
+        from rlgrade.release.container import container_command
+
+        python = container_command()
+        pool, where = Pool(assignment, sandbox, jobs, python), " ".join([where, *python[1:]])
     else:
         pool = Pool(assignment, sandbox, jobs)
     with pool:
-        chosen = Options(files, confined=not unconfined, **options)
+        chosen = Options(files, environment=where, **options)
         outcome = grade_class(assignment, submissions, out, pool, chosen, export)
     click.echo(closing_text(outcome))
     sys.exit(1 if outcome.faulty else 0)

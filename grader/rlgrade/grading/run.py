@@ -107,7 +107,7 @@ class _Run:
         self._roll = roll
         self._grading = grading
         self._again = options.again
-        self._checks = f"{checks_fingerprint(roll.assignment, grading.seed)} {options.confined}"
+        self._checks = f"{checks_fingerprint(roll.assignment, grading.seed)} {options.environment}"
 
     def each(self, work: Callable[[Student], T], title: str) -> Iterator[tuple[Student, T]]:
         students = self._roll.students

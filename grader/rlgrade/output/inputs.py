@@ -29,7 +29,8 @@ class Options:
     accept: Sequence[str] = ()
     accept_all: bool = False
     remove: Sequence[str] = ()
-    confined: bool = True
+    # Says where student code runs, since a result from elsewhere may not hold.
+    environment: str = ""
 
 
 @dataclass(frozen=True)

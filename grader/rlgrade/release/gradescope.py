@@ -3,7 +3,6 @@
 import json
 import sys
 from collections.abc import Iterator
-from importlib import metadata
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +13,7 @@ from rlgrade.course import Assignment, Course
 from rlgrade.course.seed import seed_path
 from rlgrade.grading.submission import grade_folder
 from rlgrade.release.forms import render
-from rlgrade.release.wheels import grader_wheel, requirements
+from rlgrade.release.wheels import constraints, grader_wheel
 from rlgrade.results import QuestionResult, Result, Status
 from rlgrade.sandbox.settings import Sandbox
 from rlgrade.terminal import (
@@ -28,19 +27,16 @@ from rlgrade.terminal import (
 
 # A second chance runs beside the first, and both must fit with the grader in Gradescope's 768 MB.
 MEMORY_MB = 288
-# The libraries whose version could change a score.
-PINNED = ("gymnasium", "numpy", "pytest", "scipy")
 
 
 def autograder_files(assignment: Assignment, seed: str, hidden: str) -> dict[str, bytes]:
     """The contents of the zip. `hidden` is the visibility of hidden checks."""
     wheel, data = grader_wheel()
-    pins = [f"{name}=={metadata.version(name)}\n" for name in PINNED if name in requirements()]
     python = f"{sys.version_info.major}.{sys.version_info.minor}"
     files = {
         "setup.sh": render("setup.sh", wheel=wheel, python=python).encode(),
         "run_autograder": render("run_autograder", name=assignment.name, hidden=hidden).encode(),
-        "constraints.txt": "".join(pins).encode(),
+        "constraints.txt": constraints().encode(),
         wheel: data,
         seed_path(Course(Path("course"))).as_posix(): f"{seed}\n".encode(),
         **under(f"course/assignments/{assignment.name}", read_folder(assignment.public)),

@@ -15,6 +15,8 @@ PACKAGES = ("rlgrade", "rlgrade_envs", "rlgrade_tools")
 # The layers that `check`, `run`, `lab`, plain pytest and the notebook stand on.
 KIT_LAYERS = ("notebook", "check", "mistakes", "judge", "calls", "load", "course", "terminal")
 KIT_COMMANDS = ("__init__", "_options", "check", "lab", "run")
+# The libraries whose version could change a score.
+PINNED = ("gymnasium", "numpy", "pytest", "scipy")
 KIT_LIBRARIES = "click cloudpickle gymnasium matplotlib msgspec numpy pillow pytest tqdm"
 
 
@@ -41,6 +43,11 @@ def requirements() -> dict[str, str]:
     """The grader's requirements without its extras, by the library's name."""
     needs = [need for need in metadata.requires("rlgrade") or () if "extra ==" not in need]
     return {re.split(r"[^\w.-]", need)[0]: need for need in needs}
+
+
+def constraints() -> str:
+    """Pins that give another machine the same scores as this one."""
+    return "".join(f"{name}=={metadata.version(name)}\n" for name in PINNED)
 
 
 def _installed() -> dict[str, bytes]:

@@ -1,5 +1,6 @@
 """Starts the processes that hold student code."""
 
+import contextlib
 import os
 import pickle
 import shutil
@@ -36,9 +37,20 @@ class Process:
 
 def refusal(cause: str) -> UserError:
     return UserError(
-        f"student code cannot be confined here: {cause}. Grade on a Linux machine or under WSL 2, "
-        "or pass --unconfined if you trust every submission with your files."
+        f"student code cannot be confined here: {cause}. Pass --container to grade in one, "
+        "or --unconfined if you trust every submission with your files."
     )
+
+
+def can_confine() -> bool:
+    """Whether this is Linux, with Landlock or else as root."""
+    if sys.platform != "linux":
+        return False
+    import py_landlock
+
+    with contextlib.suppress(py_landlock.LandlockError):
+        return py_landlock.get_abi_version() > 0
+    return os.geteuid() == 0
 
 
 def python_command(module: str) -> list[str]:

@@ -1,6 +1,5 @@
 """Spreads submissions over a Dask cluster, which needs no file system in common with us."""
 
-import dataclasses
 import tempfile
 import uuid
 from pathlib import Path
@@ -12,6 +11,7 @@ from rlgrade.grade.fingerprint import software_fingerprint
 from rlgrade.grade.job import Job
 from rlgrade.results import Result, Status
 from rlgrade.sandbox.settings import Sandbox
+from rlgrade.workers.parcel import Parcel
 from rlgrade.workers.pool import BasePool, Pool
 
 try:
@@ -28,28 +28,15 @@ class WorkerPool(distributed.WorkerPlugin):
     """On each Dask worker: a private copy of the assignment, and a warm pool of judges."""
 
     def __init__(self, assignment: Assignment, sandbox: Sandbox) -> None:
-        root = assignment.course.root
-        folders = [assignment.public, *assignment.secret_folders]
-        paths = [path for folder in folders for path in folder.rglob("*")]
-        self._files = {
-            path.relative_to(root).as_posix(): path.read_bytes()
-            for path in paths
-            if path.is_file() and "__pycache__" not in path.parts
-        }
-        self._assignment_name = assignment.name
+        self._parcel = Parcel.of(assignment)
         self._fingerprint = software_fingerprint()
         self._sandbox = sandbox
 
     def setup(self, worker: Any) -> None:
         self._folder = tempfile.TemporaryDirectory(dir=worker.local_directory)
-        root = Path(self._folder.name)
-        for name, data in self._files.items():
-            (root / name).parent.mkdir(parents=True, exist_ok=True)
-            (root / name).write_bytes(data)
-        assignment = Assignment.read(root / "assignments" / self._assignment_name)
         self._same_software = software_fingerprint() == self._fingerprint
-        # Where there is a shared file system, the instructor's own paths are secrets here too.
-        sandbox = dataclasses.replace(self._sandbox, secrets=(*self._sandbox.secrets, root))
+        # Where there is a shared file system, the instructor's own paths stay secrets here too.
+        assignment, sandbox = self._parcel.unpack(Path(self._folder.name), self._sandbox)
         self._pool = Pool(assignment, sandbox, worker.state.nthreads)
 
     def teardown(self, worker: Any) -> None:

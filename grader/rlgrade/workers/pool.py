@@ -7,7 +7,7 @@ import pickle
 import queue
 import subprocess
 import threading
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, as_completed, wait
 from dataclasses import replace
 from typing import Any, Self, TypeVar
@@ -20,6 +20,7 @@ from rlgrade.results import Result, Status
 from rlgrade.sandbox.launch import python_command
 from rlgrade.sandbox.settings import Sandbox
 from rlgrade.sandbox.streams import receive, send
+from rlgrade.workers.parcel import Parcel
 
 T = TypeVar("T")
 U = TypeVar("U")
@@ -32,8 +33,9 @@ def core_count() -> int:
 class Worker:
     """A judge in a process of its own, started when it is first needed."""
 
-    def __init__(self, assignment: Assignment, sandbox: Sandbox) -> None:
-        self._setup = (assignment, sandbox)
+    def __init__(self, command: Sequence[str], setup: tuple[Assignment | Parcel, Sandbox]) -> None:
+        self._command = command
+        self._setup = setup
         self._process: subprocess.Popen[bytes] | None = None
         self._closed = False
         self._lock = threading.Lock()
@@ -66,7 +68,7 @@ class Worker:
             if self._closed:
                 raise UserError("grading was stopped")
             self._process = subprocess.Popen(
-                python_command("rlgrade.workers.worker"),
+                self._command,
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 env={**os.environ, **ONE_THREAD, "PYTHONHASHSEED": "0"},
@@ -132,9 +134,22 @@ class BasePool(abc.ABC):
 class Pool(BasePool):
     """Workers on this machine, one a core by default."""
 
-    def __init__(self, assignment: Assignment, sandbox: Sandbox, size: int | None = None) -> None:
+    def __init__(
+        self,
+        assignment: Assignment,
+        sandbox: Sandbox,
+        size: int | None = None,
+        container: Sequence[str] = (),
+    ) -> None:
+        """`container` is a command that runs Python in a new container, to put each worker in."""
         super().__init__(size or core_count())
-        self._workers = [Worker(assignment, sandbox) for _ in range(self.size)]
+        command = python_command("rlgrade.workers.worker")
+        setup: tuple[Assignment | Parcel, Sandbox] = (assignment, sandbox)
+        if container:
+            command = [*container, *command[1:]]
+            # None of this machine's paths exists there.
+            setup = (Parcel.of(assignment), replace(sandbox, secrets=()))
+        self._workers = [Worker(command, setup) for _ in range(self.size)]
         # Last in, first out: a second worker starts only if the first is busy.
         self._idle: queue.LifoQueue[Worker] = queue.LifoQueue()
         for worker in self._workers:

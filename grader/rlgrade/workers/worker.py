@@ -4,7 +4,9 @@ import ast
 import os
 import pickle
 import queue
+import tempfile
 import threading
+from pathlib import Path
 from typing import IO
 
 from rlgrade.course import Assignment
@@ -13,6 +15,7 @@ from rlgrade.grade.job import Job
 from rlgrade.results import Result
 from rlgrade.sandbox.launch import open_launcher
 from rlgrade.sandbox.streams import receive, send, take_standard_streams
+from rlgrade.workers.parcel import Parcel
 
 
 def imported_modules(assignment: Assignment) -> list[str]:
@@ -41,6 +44,9 @@ def serve(reader: IO[bytes], writer: IO[bytes]) -> None:
 
     threading.Thread(target=listen, daemon=True).start()
     assignment, sandbox = pickle.loads(requests.get())
+    if isinstance(assignment, Parcel):
+        # In a container, whose files go when this process does.
+        assignment, sandbox = assignment.unpack(Path(tempfile.mkdtemp()), sandbox)
     try:
         assignment.definitions  # noqa: B018  (a syntax error is reported here)
         launcher = open_launcher(sandbox, imported_modules(assignment))

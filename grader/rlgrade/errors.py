@@ -27,8 +27,16 @@ class Failure(AssertionError):
 
 
 class CallFailed(Failure):
-    """Student code gave no result. `error` names the exception, if it raised one."""
+    """Student code gave no result. `error` names the exception, if it raised one.
 
-    def __init__(self, message: str, reason: Reason, error: str = "") -> None:
+    `obstacle` says what in the grader's surroundings caused it, if anything did.
+    """
+
+    def __init__(self, message: str, reason: Reason, error: str = "", obstacle: str = "") -> None:
         super().__init__(message, reason)
         self.error = error
+        self.obstacle = obstacle
+
+
+def describe(error: BaseException) -> str:
+    return f"{type(error).__name__}: {error}".removesuffix(": ")

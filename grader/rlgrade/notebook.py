@@ -6,6 +6,7 @@ import re
 import secrets
 import sys
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +15,7 @@ from IPython.core.debugger import Pdb
 from IPython.display import Image, display
 
 from rlgrade.calls.host import Console, Host, seed_everything
-from rlgrade.calls.local import MAX_PRINTS, LocalRunner
+from rlgrade.calls.local import MAX_PRINTS, LocalRunner, warnings_for
 from rlgrade.check.public import check_locally, public_score
 from rlgrade.course import find_assignment
 from rlgrade.course.experiment import NotDefined, run_experiment
@@ -58,6 +59,13 @@ class Workbook:
         host = Host(lambda: self._names, lambda file: bool(_CELL_FILE.search(file)))
         with self._using(console), _as_a_check():
             result = check_locally(self._assignment, lambda: LocalRunner(host, console), questions)
+        # IPython keeps the text of each cell that has been run, by its number.
+        cells = {
+            f"In [{n}]": text.encode(errors="replace")
+            for n, text in enumerate(self._names.get("_ih", ()))
+        }
+        own = {path.name: b"" for path in self._assignment.public.glob("*.py")}
+        result = replace(result, notes=tuple(warnings_for(self._assignment, own | cells)))
         text = _CELL_LINE.sub("cell line", result_text(result))
         text = text.replace("is not defined in your file", _NOT_RUN)
         closing = public_score(result, self._assignment)

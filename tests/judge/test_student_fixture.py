@@ -8,7 +8,7 @@ import pytest
 
 from rlgrade.errors import UserError
 from rlgrade.judge.student import CallFailed, Student
-from rlgrade.load.program import Plan
+from rlgrade.load.plan import Plan
 from rlgrade.results import Reason, Status
 from rlgrade.sandbox.launch import Spawner
 from rlgrade.sandbox.remote import RemoteRunner

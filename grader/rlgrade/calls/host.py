@@ -14,7 +14,11 @@ import msgspec
 import numpy as np
 
 from rlgrade.calls import wire
-from rlgrade.load.program import describe
+from rlgrade.calls.generators import find_generators, seed_generators
+from rlgrade.errors import describe
+from rlgrade.load.obstacles import Obstacle, obstacle_behind
+from rlgrade.load.program import Program
+from rlgrade.results import Where
 
 MAX_MESSAGE = 1000
 MAX_FRAMES = 3
@@ -22,7 +26,7 @@ MAX_FRAMES = 3
 _current: ContextVar["Host"] = ContextVar("host")
 
 
-class Undefined(Exception):
+class Undefined(NameError):
     """The student's files do not define a name that a check asked for."""
 
 
@@ -40,7 +44,7 @@ class Host:
             function, args, kwargs, watched, keep, seed = pickle.loads(request)
             if seed is not None:
                 self.held.clear()
-                seed_everything(seed)
+                self._seed(seed)
             given = wire.arguments(args, kwargs)
             before = {key: self._pack(given[key]) for key in watched}
             result = function(*args, **kwargs)
@@ -64,15 +68,26 @@ class Host:
         name = "MemoryError" if isinstance(error, MemoryError) else type(error).__name__
         lines = [describe(error)[:MAX_MESSAGE]]
         frames = [
-            (frame.f_code, line)
+            (frame.f_code, line or 0)
             for frame, line in traceback.walk_tb(error.__traceback__)
             if self._is_own(frame.f_code.co_filename)
         ]
         for code, line in list(dict.fromkeys(reversed(frames)))[:MAX_FRAMES]:
-            file = code.co_filename.replace("\\", "/").rpartition("/")[2]
-            source = linecache.getline(code.co_filename, line).strip()[:MAX_MESSAGE]
-            lines.append(f"{file}, line {line}, in {code.co_name}: {source}")
-        return wire.Raised(name, "\n".join(lines).encode(errors="replace").decode())
+            where = self._locate(code.co_filename, line)
+            lines.append(f"{where.place}, in {code.co_name}: {where.source[:MAX_MESSAGE]}")
+        message = "\n".join(lines).encode(errors="replace").decode()
+        inside = frames[0][0].co_qualname if frames else ""
+        return wire.Raised(name, message, inside, self._obstacle(error))
+
+    def _seed(self, seed: int) -> None:
+        seed_everything(seed)
+
+    def _locate(self, filename: str, line: int) -> Where:
+        file = filename.replace("\\", "/").rpartition("/")[2]
+        return Where(file, line, linecache.getline(filename, line).strip())
+
+    def _obstacle(self, error: BaseException) -> Obstacle | None:
+        return None
 
     def _hold(self, value: Any) -> int:
         self.held[id(value)] = value
@@ -80,6 +95,25 @@ class Host:
 
     def _pack(self, value: Any) -> bytes:
         return msgspec.msgpack.encode(wire.flatten(value, self._hold))
+
+
+class ProgramHost(Host):
+    """A host for code that has been loaded from files."""
+
+    def __init__(self, program: Program) -> None:
+        super().__init__(program.names, program.owns)
+        self._program = program
+        self._generators = find_generators(program.modules)
+
+    def _seed(self, seed: int) -> None:
+        seed_generators(self._generators, seed)
+        super()._seed(seed)
+
+    def _locate(self, filename: str, line: int) -> Where:
+        return self._program.locate(filename, line)
+
+    def _obstacle(self, error: BaseException) -> Obstacle | None:
+        return obstacle_behind(error, self._program.lost)
 
 
 def held(number: int) -> Any:
@@ -90,23 +124,12 @@ def held(number: int) -> Any:
 def lookup(name: str) -> Any:
     names = _current.get().names()
     if name not in names:
-        raise Undefined(name)
+        raise Undefined(name, name=name)
     return names[name]
 
 
 def identity(value: Any) -> Any:
     return value
-
-
-def returning_lists(function: Callable[..., Any]) -> Callable[..., Any]:
-    """Make a function return lists where it returned arrays."""
-
-    def listed(value: Any) -> Any:
-        if type(value) is tuple:
-            return tuple(map(listed, value))
-        return value.tolist() if isinstance(value, np.ndarray) else value
-
-    return lambda *args, **kwargs: listed(function(*args, **kwargs))
 
 
 def seed_everything(seed: int) -> None:

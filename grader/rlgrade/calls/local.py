@@ -1,18 +1,24 @@
 """Runs one's own code in this process, where a debugger can reach it."""
 
 import _thread
+import ast
+import io
+import os
 import signal
 import threading
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
 
-from rlgrade.calls.host import Console, Host, seed_everything
-from rlgrade.calls.runner import LOAD_SECONDS, out_of_time
+from rlgrade.calls.host import Console, Host, ProgramHost, seed_everything
+from rlgrade.calls.runner import out_of_time
 from rlgrade.course import Assignment
 from rlgrade.errors import CallFailed, UserError
-from rlgrade.load.program import Plan, Program
+from rlgrade.load.limits import grading_warnings
+from rlgrade.load.needs import packages_in
+from rlgrade.load.plan import RELATED, WHOLE, Budgets, Plan
+from rlgrade.load.program import Program
 from rlgrade.results import Note, Reason
 
 MAX_PRINTS = 100
@@ -21,7 +27,9 @@ TICK = 0.01
 TIMER_SIGNAL = getattr(signal, "SIGVTALRM", signal.SIGTERM)
 
 
-def load_folder(assignment: Assignment, folder: Path, console: Console | None = None) -> Program:
+def load_folder(
+    assignment: Assignment, folder: Path, console: Console | None = None, budgets: Budgets = RELATED
+) -> Program:
     """Load the assignment's files from `folder`, leaving out what grading would leave out."""
     if not any((folder / file).is_file() for file in assignment.settings.files):
         raise UserError(f"{folder / assignment.settings.files[0]} is missing")
@@ -29,14 +37,22 @@ def load_folder(assignment: Assignment, folder: Path, console: Console | None = 
     timer = Timer()
     program = Program(
         folder,
-        Plan(wanted, assignment.settings.provided),
+        Plan(wanted, assignment.settings.provided, budgets),
         console.overrides if console else None,
-        lambda file, line: timer.allow(LOAD_SECONDS),
+        lambda statement, seconds: timer.allow(seconds),
     )
     with timer.running():
         program.load()
     timer.close()
     return program
+
+
+def warnings_for(assignment: Assignment, files: Mapping[str, bytes]) -> list[Note]:
+    """Warn of what grading will not have or allow. It has whatever the provided files import."""
+    given = {name: data for name, data in assignment.provided.items() if name.endswith(".py")}
+    present = {Path(name).stem for name in (*given, *assignment.settings.files)}
+    present |= {name for data in given.values() for name in packages_in(ast.parse(data))}
+    return grading_warnings(files, assignment.questions, present)
 
 
 class OutOfTime(KeyboardInterrupt):
@@ -91,6 +107,8 @@ class LocalRunner:
     def __init__(self, host: Host, console: Console | None = None) -> None:
         self.notes: list[Note] = []
         self._host = host
+        # Set if the code was loaded from files.
+        self._loaded: tuple[Assignment, Program] | None = None
         self._console = console
         self._timer = Timer()
         self._seconds = self._left = 0.0
@@ -100,10 +118,24 @@ class LocalRunner:
         console = Console(MAX_PRINTS)
         seed_everything(0)
         program = load_folder(assignment, folder, console)
-        host = Host(program.names, program.owns)
-        runner = cls(host, console)
-        runner.notes = program.notes
+        runner = cls(ProgramHost(program), console)
+        runner._loaded = assignment, program
+        files = {source.file: source.data for source in program.sources.values()}
+        runner.notes = program.report.notes + warnings_for(assignment, files)
         return runner
+
+    def load_whole(self, failures: Iterable[Reason | None]) -> bool:
+        """Load the files again and skip nothing, if that could mend these failures."""
+        if not (self._loaded and self._loaded[1].report.calls_for_whole_load(failures)):
+            return False
+        assignment, program = self._loaded
+        program.unload()
+        # Or a plot would wait for its window to be closed.
+        os.environ.setdefault("MPLBACKEND", "agg")
+        with redirect_stdout(io.StringIO()):
+            program = load_folder(assignment, program.folder, self._console, WHOLE)
+        self._host, self._loaded = ProgramHost(program), None
+        return True
 
     def begin(self, seconds: float) -> None:
         self._seconds = self._left = seconds

@@ -27,7 +27,3 @@ class Runner(Protocol):
 
 def out_of_time(seconds: float) -> str:
     return f"ran for more than {seconds:g} s"
-
-
-# CPU time for all of a submission's imports and top-level code.
-LOAD_SECONDS = 5

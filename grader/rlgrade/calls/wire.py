@@ -12,6 +12,8 @@ from typing import Any
 import msgspec
 import numpy as np
 
+from rlgrade.load.obstacles import Obstacle
+
 MAX_REPLY_BYTES = 16 * 2**20
 NUMERIC_KINDS = "biufc"
 
@@ -33,6 +35,9 @@ class Returned(msgspec.Struct, tag=True):
 class Raised(msgspec.Struct, tag=True):
     error: str
     message: str
+    # The student's function or method that the call had gone into, if it got so far.
+    inside: str = ""
+    obstacle: Obstacle | None = None
 
 
 def flatten(value: Any, hold: Callable[[Any], int]) -> Any:

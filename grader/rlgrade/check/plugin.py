@@ -16,8 +16,8 @@ from rlgrade.judge.checks import (
     PUBLIC_CHECKS,
     Check,
     Setup,
-    ship_by_value,
 )
+from rlgrade.judge.shipping import ship_by_value
 from rlgrade.terminal import note_text
 
 pytest_plugins = ["rlgrade.judge.plugin"]

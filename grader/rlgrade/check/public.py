@@ -1,12 +1,14 @@
 """Runs the public checks in this process, as a student does."""
 
+from collections import defaultdict
 from collections.abc import Callable, Collection
 
 from rlgrade.calls.local import LocalRunner
 from rlgrade.check.scoring import run_checks
 from rlgrade.check.suite import Suite, with_checks
 from rlgrade.course import Assignment
-from rlgrade.judge.checks import PUBLIC_CHECKS, Check, ship_by_value
+from rlgrade.judge.checks import PUBLIC_CHECKS, Check
+from rlgrade.judge.shipping import ship_by_value
 from rlgrade.results import CheckResult, QuestionResult, Result, Status
 
 
@@ -36,6 +38,8 @@ def check_locally(
                 for helper in assignment.helpers(check.question)
             }
             results |= run(suspects.difference(names))
+            if runner.load_whole(each.reason for each in results.values() if not each.passed):
+                results |= _no_worse(results, run({check.question for check in results}))
         finally:
             runner.close()
         failed = {check.question for check, result in results.items() if not result.passed}
@@ -50,6 +54,16 @@ def check_locally(
         return Result("", Status.OK, questions=questions, notes=tuple(runner.notes))
 
     return with_checks(assignment, [assignment.public / PUBLIC_CHECKS], use)
+
+
+def _no_worse(
+    before: dict[Check, CheckResult], after: dict[Check, CheckResult]
+) -> dict[Check, CheckResult]:
+    """The results in `after` of the questions that score at least as much there."""
+    gain: dict[str, float] = defaultdict(float)
+    for check, result in after.items():
+        gain[check.question] += check.points * (result.passed - before[check].passed)
+    return {check: result for check, result in after.items() if gain[check.question] >= 0}
 
 
 def public_score(result: Result, assignment: Assignment) -> str:

@@ -20,7 +20,8 @@ from rlgrade.check.snapshot import snapshot
 from rlgrade.course.modules import forgetting, modules_from
 from rlgrade.errors import UserError
 from rlgrade.judge import plugin
-from rlgrade.judge.checks import CONFTEST, Setup, ship_by_value
+from rlgrade.judge.checks import CONFTEST, Setup
+from rlgrade.judge.shipping import ship_by_value
 
 
 @dataclass

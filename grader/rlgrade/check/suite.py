@@ -11,9 +11,8 @@ from rlgrade.calls.runner import Runner
 from rlgrade.check.session import Outcome, Session
 from rlgrade.course import Assignment
 from rlgrade.course.modules import search_path
-from rlgrade.errors import UserError
+from rlgrade.errors import UserError, describe
 from rlgrade.judge.checks import Check, Setup, describe_check
-from rlgrade.load.program import describe
 
 T = TypeVar("T")
 

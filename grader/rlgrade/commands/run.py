@@ -24,7 +24,7 @@ def command(name: str | None, solution: bool, out: Path, course: Path | None) ->
     sys.path.append(str(assignment.public))
     folder = assignment.secret if solution else code_folder(assignment)
     program = load_folder(assignment, folder, Console(MAX_PRINTS))
-    for note in program.notes:
+    for note in program.report.notes:
         click.echo(note_text(note), err=True)
     run_experiment(assignment, program.names(), out)
     click.echo(f"The figures and results.json are in {out}")

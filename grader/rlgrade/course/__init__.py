@@ -60,11 +60,8 @@ class Assignment:
         except (tomllib.TOMLDecodeError, msgspec.ValidationError) as error:
             raise UserError(f"{path}: {error}") from error
         assignment = cls(folder.resolve(), settings)
-        try:
-            unknown = set(assignment.order) - set(settings.questions)
-        except graphlib.CycleError as error:
-            raise UserError(f"{path}: `uses` has a cycle: {' → '.join(error.args[1])}") from error
-        if unknown:
+        used = {name for question in settings.questions.values() for name in question.uses}
+        if unknown := used - settings.questions.keys():
             raise UserError(f"{path}: `uses` names {min(unknown)}, which is not a question")
         return assignment
 
@@ -110,14 +107,23 @@ class Assignment:
 
     @cached_property
     def order(self) -> tuple[str, ...]:
-        """The questions, each after those that it uses."""
-        uses = {name: question.uses for name, question in self.questions.items()}
+        """The questions, each after those that it uses, unless they use it too."""
+        uses = {
+            name: [
+                each for each in self.in_order(self.helpers(name)) if name not in self.helpers(each)
+            ]
+            for name in self.questions
+        }
         return tuple(graphlib.TopologicalSorter(uses).static_order())
 
     def helpers(self, question: str) -> set[str]:
-        """The questions that this one uses, directly or not."""
-        direct = set(self.questions[question].uses)
-        return direct.union(*map(self.helpers, direct))
+        """The other questions that this one uses, directly or not."""
+        reached, pending = {question}, [question]
+        while pending:
+            fresh = set(self.questions[pending.pop()].uses) - reached
+            reached |= fresh
+            pending += fresh
+        return reached - {question}
 
     def in_order(self, questions: Collection[str]) -> tuple[str, ...]:
         return tuple(name for name in self.questions if name in questions)

@@ -9,7 +9,8 @@ from rlgrade.errors import Failure
 from rlgrade.explain.transcript import SINGLE_PRECISION, Call, Transcript, alike, failures, record
 from rlgrade.explain.variants import alternatives, encoded, forms, read_mistakes
 from rlgrade.grade.grader import Grader
-from rlgrade.judge.checks import Check, ship_by_value
+from rlgrade.judge.checks import Check
+from rlgrade.judge.shipping import ship_by_value
 from rlgrade.judge.student import Student
 from rlgrade.mistakes import Mistake, Probe
 from rlgrade.results import Diagnosis, QuestionResult, Reason

@@ -1,23 +1,23 @@
 """Scores one submission after another against an assignment's checks."""
 
-import ast
-import dataclasses
 import traceback
 from collections.abc import Mapping
+from dataclasses import replace
 
-from rlgrade.check.scoring import run_checks
 from rlgrade.check.suite import Suite
 from rlgrade.course import Assignment
 from rlgrade.course.seed import seed_id
-from rlgrade.course.stubs import make_stub
 from rlgrade.errors import UserError
+from rlgrade.grade.attempt import Attempt, Submission
 from rlgrade.grade.job import Job
-from rlgrade.judge.checks import PUBLIC_CHECKS, Check, ship_by_value
-from rlgrade.load.program import Plan
-from rlgrade.load.reach import Reach
-from rlgrade.results import CheckResult, QuestionResult, Reason, Result, Status
+from rlgrade.grade.loans import Loans
+from rlgrade.judge.checks import PUBLIC_CHECKS, Check
+from rlgrade.judge.shipping import keep_back, ship_by_value
+from rlgrade.load.lending import Loan
+from rlgrade.load.plan import QUICK, WHOLE, Budgets, Plan
+from rlgrade.results import Result, Status
 from rlgrade.sandbox.launch import Launcher
-from rlgrade.sandbox.remote import RemoteRunner, RunnerFault
+from rlgrade.sandbox.remote import LoadHistory, RemoteRunner, RunnerFault
 
 
 class BrokenCheck(Exception):
@@ -38,9 +38,11 @@ class Grader:
         self.reference = self.open(
             {name: text.encode() for name, text in assignment.reference.items()}
         )
+        self._loans = Loans(assignment)
         self._seed: str | None = None
         self._on_reference: dict[Check, BaseException | None] = {}
         ship_by_value(*assignment.secret_folders, assignment.public / PUBLIC_CHECKS)
+        keep_back(assignment)
 
     def use_seed(self, seed: str) -> None:
         if seed != self._seed:
@@ -60,83 +62,45 @@ class Grader:
     def _grade(self, job: Job) -> Result:
         assignment = self.assignment
         names = [name for name in assignment.order if name in job.only or not job.only]
-        questions: dict[str, QuestionResult] = {}
-        with self.open(job.files) as runner:
-            # Public checks come first: their messages are made before any hidden input is seen.
-            checks = [check for check in self.suite.checks if check.question in names]
-            results = self._first_pass(checks, runner, job)
-            for name in names:
-                own = [check for check in checks if check.question == name]
-                failed = {other for other, result in questions.items() if not result.passed}
-                questions[name] = self._settle(own, results, failed, job)
+        submission = Submission(job.files)
 
+        def attempt(budgets: Budgets) -> Attempt:
+            def open_runner(loan: Loan | None) -> RemoteRunner:
+                plan = replace(self._plan, budgets=budgets, loan=loan)
+                return self.open(job.files, plan, submission.history)
+
+            return Attempt(
+                assignment, self.suite, self._audit, self._loans, submission, open_runner
+            )
+
+        quick = attempt(QUICK)
+        questions = quick.grade(names, {})
+        notes, doubts = quick.notes, quick.doubts
+        # Skipping statements is only a way to be fast, and must not cost anything.
+        if again := [name for name in names if quick.may_need_more(questions[name])]:
+            whole = attempt(WHOLE)
+            for name, result in whole.grade(again, questions).items():
+                if whole.loaded and result.score >= questions[name].score:
+                    questions[name], doubts[name], notes = result, whole.doubts[name], whole.notes
+
+        ordered = assignment.in_order(questions)
         absent = [file for file in assignment.settings.files if file not in job.files]
         return Result(
             job.student,
             Status.INCOMPLETE if absent else Status.OK,
             f"{', '.join(absent)} was not handed in" if absent else "",
-            tuple(questions[name] for name in assignment.in_order(questions)),
-            tuple(runner.notes),
+            tuple(questions[name] for name in ordered),
+            tuple(notes),
             seed_id(job.seed),
+            tuple(dict.fromkeys(doubt for name in ordered for doubt in doubts[name])),
         )
-
-    def _first_pass(
-        self, checks: list[Check], runner: RemoteRunner, job: Job
-    ) -> dict[Check, CheckResult]:
-        """Run the checks, but put off those that would only wait for a helper's endless loop."""
-        results = {}
-        stuck: set[str] = set()
-        due = (check for check in checks if not self._relied_on(stuck, check.question, job))
-        for check, result in run_checks(self.suite, due, runner, self._audit):
-            results[check] = result
-            if result.reason == Reason.TIME:
-                stuck.add(check.question)
-        return results
-
-    def _relied_on(self, questions: set[str], name: str, job: Job) -> set[str]:
-        """Those of `questions` that are helpers of `name`, and that the student's code may call."""
-        helpers = self.assignment.helpers(name) & questions
-        try:
-            return helpers and helpers & Reach(job.files).names_from(name)
-        except (RecursionError, MemoryError):
-            return set()  # Nested too deeply to parse, and so to run.
-
-    def _settle(
-        self,
-        checks: list[Check],
-        first: Mapping[Check, CheckResult],
-        failed: set[str],
-        job: Job,
-    ) -> QuestionResult:
-        """Give a failed question its second chance."""
-        name = checks[0].question
-        missed = [check for check in checks if not (check in first and first[check].passed)]
-        helpers = self._relied_on(failed, name, job) if missed else set()
-        results = {**first, **(self._retry(missed, helpers, job) if helpers else {})}
-        if put_off := [check for check in checks if check not in results]:
-            # In a new process, since the first has seen hidden inputs.
-            with self.open(job.files) as fresh:
-                results.update(run_checks(self.suite, put_off, fresh, self._audit))
-        outcomes = tuple(results[check] for check in checks)
-        return QuestionResult(name, outcomes, failed_helpers=self.assignment.in_order(helpers))
-
-    def _retry(self, checks: list[Check], helpers: set[str], job: Job) -> dict[Check, CheckResult]:
-        """Return the checks that pass with the reference of `helpers`."""
-        kept: dict[Check, CheckResult] = {}
-        # A caller may rely on its own helper returning lists, where the reference returns arrays.
-        for lists in (False, True):
-            with self.open(job.files, self._borrowing(helpers, lists)) as runner:
-                again = dict(run_checks(self.suite, checks, runner, self._audit))
-            kept |= {c: dataclasses.replace(r, helped=True) for c, r in again.items() if r.passed}
-            checks = [check for check in checks if check not in kept]
-            if not checks or any(result.reason == Reason.TIME for result in again.values()):
-                break
-        return kept
 
     def _audit(self, check: Check, error: BaseException) -> None:
         """A failure counts only if the reference passes the same check, on the same cases."""
         if isinstance(error, RunnerFault):
             raise error
+        if isinstance(error, UserError):
+            raise BrokenCheck(f"{check.id}: {error}")
         if check not in self._on_reference:
             self._on_reference[check] = self.suite.run_in_turn(check, self.reference)
         if (cause := self._on_reference[check]) is not None:
@@ -144,30 +108,22 @@ class Grader:
                 f"the reference fails the check {check.id}: {type(cause).__name__}: {cause}"
             )
 
-    def _borrowing(self, helpers: set[str], lists: bool) -> Plan:
-        """A plan that lends the reference of these questions, and nothing else that is secret."""
-        lent = {}
-        for file, text in self.assignment.reference.items():
-            if helpers & set(self.assignment.definitions[file]):
-                others = self.assignment.questions.keys() - helpers
-                body = ast.parse(make_stub(text, file, solved=helpers)).body
-                kept = [node for node in body if getattr(node, "name", None) not in others]
-                for node in kept:
-                    if lists and isinstance(node, ast.FunctionDef) and node.name in helpers:
-                        node.decorator_list.insert(0, ast.Name("returning_lists"))
-                text = ast.unparse(ast.Module(kept, []))
-                lent[file] = f"from rlgrade.calls.host import returning_lists\n{text}"
-        return dataclasses.replace(self._plan, borrowed=frozenset(helpers), lent=lent)
-
     def open_helped(self, files: Mapping[str, bytes], helpers: set[str]) -> RemoteRunner:
         """Return a runner for these files, with the reference in place of `helpers`, if any."""
-        return self.open(files, self._borrowing(helpers, lists=False) if helpers else None)
+        loan = self._loans.of(helpers) if helpers else None
+        return self.open(files, replace(self._plan, loan=loan))
 
-    def open(self, files: Mapping[str, bytes], plan: Plan | None = None) -> RemoteRunner:
+    def open(
+        self,
+        files: Mapping[str, bytes],
+        plan: Plan | None = None,
+        history: LoadHistory | None = None,
+    ) -> RemoteRunner:
         """Return a confined runner for these files."""
         plan = plan or self._plan
-        blanks = dict.fromkeys(plan.lent, b"")
-        return RemoteRunner(self._launcher, {**self.assignment.provided, **blanks, **files}, plan)
+        blanks = dict.fromkeys(plan.loan.homes.values() if plan.loan else (), b"")
+        files = {**self.assignment.provided, **blanks, **files}
+        return RemoteRunner(self._launcher, files, plan, history)
 
 
 def _confirm_points(assignment: Assignment, checks: list[Check]) -> None:

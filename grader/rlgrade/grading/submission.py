@@ -1,5 +1,6 @@
 """The one way that a submission is graded: for a class, Gradescope and nbgrader alike."""
 
+import re
 import traceback
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -110,13 +111,20 @@ def _in_own_names(result: Result, candidate: Candidate) -> Result:
     """Name each file as the student did, and not as the stub that it stands for."""
     names = {stub: path.rpartition("/")[2] for stub, path in candidate.paths.items()}
     notes = tuple(replace(note, file=names.get(note.file, note.file)) for note in result.notes)
+
+    def reworded(text: str) -> str:
+        return re.sub(r"[^\s(]+(?=, line \d)", lambda file: names.get(file[0], file[0]), text)
+
     questions = tuple(
-        replace(question, where=replace(where, file=names.get(where.file, where.file)))
-        if (where := question.where)
-        else question
+        replace(
+            question,
+            checks=tuple(replace(c, message=reworded(c.message)) for c in question.checks),
+            where=(at := question.where) and replace(at, file=names.get(at.file, at.file)),
+        )
         for question in result.questions
     )
-    return replace(result, notes=notes, questions=questions)
+    doubts = tuple(map(reworded, result.doubts))
+    return replace(result, notes=notes, questions=questions, doubts=doubts)
 
 
 def grade_folder(assignment: Assignment, folder: Path, sandbox: Sandbox) -> Result:

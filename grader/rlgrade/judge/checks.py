@@ -5,16 +5,13 @@ import functools
 import inspect
 from collections.abc import Iterator
 from dataclasses import dataclass
-from pathlib import Path
 from types import CodeType
 
-import cloudpickle
 import numpy as np
 import pytest
 
 from rlgrade.calls.runner import Runner
 from rlgrade.course import Assignment
-from rlgrade.course.modules import modules_from
 from rlgrade.course.seed import PUBLIC_SEED, derive
 from rlgrade.errors import UserError
 from rlgrade.judge.student import Student
@@ -101,9 +98,3 @@ def _words(code: CodeType) -> Iterator[str]:
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
             yield from _words(constant)
-
-
-def ship_by_value(*places: Path) -> None:
-    """Have functions from these places travel whole, since student code cannot import them."""
-    for module in modules_from(*places):
-        cloudpickle.register_pickle_by_value(module)

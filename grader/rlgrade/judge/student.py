@@ -1,23 +1,26 @@
 """The `student` fixture: student code as the checks see it."""
 
 import contextlib
+import inspect
 import operator
 import pickle
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
-import cloudpickle
 import msgspec
 import numpy as np
 
 from rlgrade.calls import host, wire
 from rlgrade.calls.runner import Runner
 from rlgrade.errors import CallFailed, Failure
+from rlgrade.judge import shipping
 from rlgrade.results import Reason
 
 __all__ = ["CallFailed", "Handle", "Student"]
 
 _CONTAINERS = (np.ndarray, list, dict, set, tuple)
+# The label of a check's own function, which the student has never heard of.
+_ANY_CODE = "your code"
 _REASONS = {
     "NotImplementedError": Reason.UNFINISHED,
     "MemoryError": Reason.MEMORY,
@@ -63,7 +66,8 @@ class Student:
 
     def hold(self, value: Any) -> Any:
         """Copy `value` to the student's side, and return a handle to that copy."""
-        return self._request(type(value).__name__, host.identity, (value,), {}, keep=True)
+        label = _ANY_CODE if inspect.isfunction(value) else type(value).__name__
+        return self._request(label, host.identity, (value,), {}, keep=True)
 
     def fetch(self, handle: Any) -> Any:
         """Return the plain data behind a handle, as it is now."""
@@ -84,7 +88,7 @@ class Student:
         # cloudpickle is several times slower, and only the check's own code needs it.
         simple = isinstance(function, Handle) and all(map(_is_simple, given.values()))
         # Protocol 4 gives the student writeable arrays, even of read-only ones.
-        packed = (pickle if simple else cloudpickle).dumps(request, protocol=4)
+        packed = (pickle if simple else shipping).dumps(request, protocol=4)
         try:
             data = self._runner.exchange(packed)
         except CallFailed as error:
@@ -115,6 +119,8 @@ class Student:
 
     def _failure(self, label: str, raised: wire.Raised) -> CallFailed:
         reason = _REASONS.get(raised.error, Reason.RAISED)
+        if label == _ANY_CODE:
+            label = raised.inside or label
         if reason == Reason.MEMORY:
             self._runner.discard()
         if reason == Reason.UNDEFINED:
@@ -127,7 +133,9 @@ class Student:
             )
         else:
             message = f"{label} raised {raised.message}"
-        return CallFailed(message[: 5 * host.MAX_MESSAGE], reason, raised.error)
+        return CallFailed(
+            message[: 5 * host.MAX_MESSAGE], reason, raised.error, raised.obstacle or ""
+        )
 
     def _write_back(self, original: Any, changed: Any) -> bool:
         """Give `original` the contents of `changed`. Return whether that was allowed."""

@@ -1,17 +1,26 @@
-"""Works out which top-level statements the graded functions can depend on.
+"""Works out, from names alone, which top-level statements the graded functions depend on.
 
-The rest are a student's own experiments, plots and prompts, and are never run. Doubt counts as
-need: running a statement too many costs some time, while leaving one out would cost points.
+This only decides what to run first. When a question fails, the other statements are run too.
 """
 
 import ast
 import symtable
+from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
 DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
+IMPORTS = (ast.Import, ast.ImportFrom)
 # Through these a statement can affect anything.
 FAR_REACHING = frozenset({"*", "sys", "globals", "exec", "setattr"})
+# Each check seeds a student's own generators afresh, so what was drawn before does not matter.
+_GENERATORS = {"default_rng", "RandomState", "Random"}
+# What these return depends on nothing that another statement could have set up.
+_STATELESS_MODULES = {
+    *("numpy", "scipy", "math", "random", "copy", "collections", "itertools", "typing"),
+    *("dataclasses", "gymnasium", "rlgrade_envs", "rlgrade_tools"),
+}
+_STATEFUL_BUILTINS = {"open", "eval", "vars", "getattr", "hasattr", "__import__", *FAR_REACHING}
 
 
 @dataclass(frozen=True)
@@ -27,48 +36,99 @@ class Names:
 
 
 def names_of(node: ast.stmt) -> Names:
-    table = symtable.symtable(ast.unparse(node), "<statement>", "exec")
+    stored, spelt = set(), set()
+    for child in ast.walk(node):
+        match child:
+            case ast.Attribute(ctx=ast.Store()) | ast.Subscript(ctx=ast.Store()):
+                stored.add(_root_name(child))
+            case ast.Name(id=name) | ast.alias(name="*" as name):
+                spelt.add(name)
+    try:
+        table = symtable.symtable(ast.unparse(node), "<statement>", "exec")
+    except (RecursionError, MemoryError, ValueError, SyntaxError):
+        # Too deep to write out, so take every name in it for a global.
+        bound = {node.name} if isinstance(node, DEFINITIONS) else spelt
+        return Names(frozenset(bound), frozenset(spelt), frozenset(spelt), frozenset(stored))
     symbols = table.get_symbols()
     binds = {s.get_name() for s in symbols if s.is_assigned() or s.is_imported()}
-    mentions = {s.get_name() for s in symbols if s.is_referenced()}
-    inner = list(_inner_globals(table))
-    alters = {s.get_name() for s in inner if s.is_assigned() or s.is_imported()}
-    if not isinstance(node, DEFINITIONS):
-        for child in ast.walk(node):
-            match child:
-                case ast.Attribute(ctx=ast.Store()) | ast.Subscript(ctx=ast.Store()):
-                    alters |= {n.id for n in ast.walk(child.value) if isinstance(n, ast.Name)}
-                case ast.alias(name="*"):
-                    mentions.add("*")
-    inner_names = frozenset(s.get_name() for s in inner)
-    return Names(frozenset(binds), frozenset(mentions), inner_names, frozenset(alters))
+    mentions = {s.get_name() for s in symbols if s.is_referenced()} | (spelt & {"*"})
+    within = list(_inner_globals(table))
+    inner = {s.get_name() for s in within}
+    alters = {s.get_name() for s in within if s.is_assigned() or s.is_imported()}
+    alters |= stored & (mentions | inner)
+    return Names(frozenset(binds), frozenset(mentions), frozenset(inner), frozenset(alters))
 
 
-def needed(nodes: Sequence[ast.stmt], wanted: Collection[str]) -> list[bool]:
-    """Say of each statement whether the `wanted` names can depend on it."""
-    names = [names_of(node) for node in nodes]
-    pairs = list(zip(nodes, names, strict=True))
-    mutable = {name for node, each in pairs if _makes_objects(node) for name in each.binds}
-    # Calling a graded function is trying it out, not setting something up.
-    callables = {
-        node.name: each
-        for node, each in pairs
-        if isinstance(node, DEFINITIONS) and node.name not in wanted
-    }
-    effects = [_effects(node, each, mutable, callables) for node, each in pairs]
+class Needs:
+    """`graded` names the questions, and `own` the student's modules."""
 
-    chosen = [False] * len(nodes)
-    fresh = set(wanted) | FAR_REACHING
-    seen = set(fresh)
-    while fresh:
-        reads: set[str] = set()
-        for index, each in enumerate(names):
-            if not chosen[index] and not fresh.isdisjoint(effects[index]):
-                chosen[index] = True
-                reads |= each.mentions | each.inner
-        fresh = reads - seen
-        seen |= reads
-    return chosen
+    def __init__(
+        self, nodes: Sequence[ast.stmt], graded: Collection[str], own: Collection[str] = ()
+    ) -> None:
+        self.names = [names_of(node) for node in nodes]
+        self._nodes = nodes
+        self._own = own
+        pairs = list(zip(nodes, self.names, strict=True))
+        mutable = {name for node, each in pairs if _holds_state(node, own) for name in each.binds}
+        # Calling a graded function is trying it out, not setting something up.
+        callables = {
+            node.name: each
+            for node, each in pairs
+            if isinstance(node, DEFINITIONS) and node.name not in graded
+        }
+        self._setters: dict[str, list[int]] = defaultdict(list)
+        self._users: dict[str, list[int]] = defaultdict(list)
+        for index, (node, each) in enumerate(pairs):
+            sets, uses = _effects(node, each, callables)
+            for name in sets:
+                self._setters[name].append(index)
+            for name in uses & mutable:
+                self._users[name].append(index)
+
+    def of(self, wanted: Collection[str], related: bool = False) -> set[int]:
+        """Return the statements that set what the `wanted` names read, directly or not.
+
+        With `related`, add those that use one of the same objects, and so may change it.
+        """
+        chosen: set[int] = set()
+        seen = {*wanted, *FAR_REACHING}
+        pending = list(seen)
+        while pending:
+            name = pending.pop()
+            for index in {*self._setters[name], *(self._users[name] if related else ())} - chosen:
+                chosen.add(index)
+                fresh = (self.names[index].mentions | self.names[index].inner) - seen
+                pending += fresh
+                seen |= fresh
+        return chosen
+
+    def stateless(self, chosen: Collection[int], provided: Collection[str]) -> bool:
+        """Whether no other statement could change what these functions return."""
+        for index in chosen:
+            node, names = self._nodes[index], self.names[index]
+            if (
+                _holds_state(node, self._own)
+                or (names.mentions | names.inner) & _STATEFUL_BUILTINS
+                or set(packages_in(node)).difference(_STATELESS_MODULES, provided)
+            ):
+                return False
+        return True
+
+
+def packages_in(node: ast.AST) -> Iterator[str]:
+    """The top-level packages that a statement imports, in its functions too."""
+    for child in ast.walk(node):
+        match child:
+            case ast.Import(names):
+                yield from (alias.name.partition(".")[0] for alias in names)
+            case ast.ImportFrom(module=str(module), level=0):
+                yield module.partition(".")[0]
+
+
+def _root_name(node: ast.expr) -> str:
+    while isinstance(node, ast.Attribute | ast.Subscript):
+        node = node.value
+    return node.id if isinstance(node, ast.Name) else ""
 
 
 def _inner_globals(table: symtable.SymbolTable) -> Iterator[symtable.Symbol]:
@@ -81,27 +141,38 @@ def _inner_globals(table: symtable.SymbolTable) -> Iterator[symtable.Symbol]:
         yield from _inner_globals(child)
 
 
-def _makes_objects(node: ast.stmt) -> bool:
+def _holds_state(node: ast.stmt, own: Collection[str]) -> bool:
+    """Whether what it binds is an object that a later statement could change."""
     match node:
-        case ast.Assign(value=ast.Constant()) | ast.AnnAssign(value=ast.Constant()):
+        case ast.Assign(value=ast.Constant()) | ast.AnnAssign(value=ast.Constant() | None):
             return False
-    return not isinstance(node, (*DEFINITIONS, ast.Import, ast.ImportFrom))
+        case ast.Assign(value=ast.Call(func=ast.Attribute(attr=name) | ast.Name(id=name))):
+            return name not in _GENERATORS
+        case ast.Import() | ast.ImportFrom():
+            return any(package in own for package in packages_in(node))
+        case ast.FunctionDef(args=args) | ast.AsyncFunctionDef(args=args):
+            defaults = [*args.defaults, *filter(None, args.kw_defaults)]
+            plain = all(isinstance(each, ast.Constant | ast.UnaryOp) for each in defaults)
+            return bool(node.decorator_list) or not plain
+        case ast.ClassDef(body=body):
+            return any(getattr(each, "value", None) for each in body if type(each) is not ast.Expr)
+    return True
 
 
 def _effects(
-    node: ast.stmt, names: Names, mutable: set[str], callables: dict[str, Names]
-) -> set[str]:
-    """The names whose values running the statement may change, through its calls too."""
-    effects = set(names.binds) | (names.mentions & FAR_REACHING)
+    node: ast.stmt, names: Names, callables: dict[str, Names]
+) -> tuple[set[str], set[str]]:
+    """The names that running the statement sets, and those that it uses, through its calls too."""
+    sets = set(names.binds) | (names.mentions & FAR_REACHING)
     pending = set(names.mentions)
     if not isinstance(node, DEFINITIONS):
-        effects |= names.alters
+        sets |= names.alters
         pending |= names.inner
-    reached: set[str] = set()
+    uses: set[str] = set()
     while pending:
         name = pending.pop()
-        reached.add(name)
+        uses.add(name)
         if called := callables.get(name):
-            effects |= called.alters
-            pending |= called.inner - reached
-    return effects | (reached & mutable)
+            sets |= called.alters
+            pending |= called.inner - uses
+    return sets, uses

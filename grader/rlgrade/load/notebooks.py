@@ -1,9 +1,8 @@
 """Reads a notebook's code as one file. No kernel is started, and no metadata is relied on."""
 
-import ast
 import contextlib
 import json
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,8 +13,8 @@ from rlgrade.errors import Ungradable, UserError
 from rlgrade.load.cells import DEFINES, parsed, python_of, written_file
 from rlgrade.load.needs import DEFINITIONS
 from rlgrade.load.places import join_cells
-from rlgrade.load.program import is_stub
-from rlgrade.load.split import source_lines
+from rlgrade.load.split import text_lines
+from rlgrade.load.statements import is_stub
 from rlgrade.results import Status
 
 MAX_CODE_BYTES = 2 * 2**20
@@ -31,8 +30,7 @@ class Cell(msgspec.Struct):
 
     @property
     def text(self) -> str:
-        # JSON can hold half of a surrogate pair, and a file cannot.
-        return "\n".join(source_lines("".join(self.source).encode(errors="replace")))
+        return "\n".join(text_lines("".join(self.source)))
 
 
 class _Notebook(msgspec.Struct):
@@ -105,21 +103,3 @@ def _written_in(code: str) -> set[str]:
         node.name for node in parsed(code) or () if isinstance(node, DEFINITIONS) and is_stub(node)
     }
     return set(DEFINES.findall(code)) - blank
-
-
-def finished(nodes: Sequence[ast.stmt], questions: Collection[str]) -> dict[str, str]:
-    """Return the code of each of the questions' functions and methods that has lost its TODO."""
-    functions = []
-    for node in nodes:
-        if isinstance(node, DEFINITIONS) and node.name in questions:
-            inside = node.body if isinstance(node, ast.ClassDef) else [node]
-            functions += [
-                (f"{node.name}.{each.name}", _code_of(each))
-                for each in inside
-                if isinstance(each, ast.FunctionDef)
-            ]
-    return {name: code for name, code in functions if "NotImplementedError" not in code}
-
-
-def _code_of(function: ast.FunctionDef) -> str:
-    return ast.dump(ast.Module(function.body[bool(ast.get_docstring(function)) :], []))

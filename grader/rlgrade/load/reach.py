@@ -5,8 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 
 from rlgrade.load.needs import DEFINITIONS
-from rlgrade.load.program import is_inert
 from rlgrade.load.split import source_lines, split
+from rlgrade.load.statements import is_inert
 
 
 class Reach:
@@ -14,9 +14,13 @@ class Reach:
 
     def __init__(self, files: Mapping[str, bytes]) -> None:
         self._links: dict[str, list[set[str]]] = defaultdict(list)
+        # The names that each class inherits from.
+        self.bases: dict[str, set[str]] = defaultdict(set)
         for name, data in files.items():
             nodes, _ = split(source_lines(data)) if name.endswith(".py") else ([], [])
             for node in nodes:
+                if isinstance(node, ast.ClassDef):
+                    self.bases[node.name] = {word for base in node.bases for word in _words(base)}
                 if not is_inert(node):
                     words = set(_words(node))
                     # Other statements may put any of their names into any other.
@@ -34,7 +38,7 @@ class Reach:
         return reached
 
 
-def _words(node: ast.stmt) -> Iterator[str]:
+def _words(node: ast.AST) -> Iterator[str]:
     for child in ast.walk(node):
         match child:
             case ast.Name(id=word) | ast.Attribute(attr=word) | ast.Constant(value=str(word)):

@@ -5,7 +5,6 @@ known mistake, and with an endless loop in the question that most others use.
 """
 
 import os
-import shutil
 import tempfile
 from pathlib import Path
 
@@ -13,9 +12,11 @@ import click
 import nbformat
 from timing import BIN, run, timed
 
+from rlgrade.author.archive import write_folder
 from rlgrade.author.demo import inserting
 from rlgrade.author.samples import samples
 from rlgrade.course import Course
+from rlgrade.release.student import support_files
 
 COURSE = Course(Path(__file__).resolve().parents[1])
 
@@ -51,7 +52,7 @@ def submissions(assignment):
 
 def row(assignment, folder, slow):
     name = assignment.name
-    shutil.copytree(assignment.public, folder / "own")
+    write_folder(folder / "own", support_files(assignment))
     write(assignment.reference, folder / "own")
     yield seconds("check", cwd=folder / "own")
     for kind, files in submissions(assignment).items():

@@ -14,6 +14,7 @@ from rlgrade.explain.solutions import Solutions
 from rlgrade.explain.transcript import (
     SINGLE_PRECISION,
     Call,
+    Outcome,
     Request,
     Transcript,
     alike,
@@ -29,8 +30,6 @@ SEEDS = [f"{PUBLIC_SEED} example {number}" for number in range(4)]
 MAX_CHECKS = 4
 # How far back from the failure the wrong reply is looked for.
 MAX_CALLS = 20
-
-Outcome = wire.Returned | wire.Raised
 
 
 class ExampleFinder:
@@ -127,22 +126,18 @@ class ExampleFinder:
         return None
 
     def _right(self, request: Request, check: Check) -> Outcome | None:
-        return _outcome(repeat(request, self._grader.reference, check.seconds))
+        return repeat(request, self._grader.reference, check.seconds)
 
     def _given(self, request: Request, check: Check) -> Outcome | None:
         """From a process that has seen this call alone, and so can pass on nothing else."""
         with self._grader.open(self._files) as runner:
-            return _outcome(repeat(request, runner, check.seconds))
+            return repeat(request, runner, check.seconds)
 
     def _ignores_seed(self, check: Check, secret: Transcript) -> bool:
         """Whether the check's case is the hidden one itself, going by the reference's replies."""
         public = record(self._grader.suite, check, self._grader.reference)
         ours, theirs = ([call.outcome for call in run.calls] for run in (public, secret))
         return alike(ours, theirs, 0)
-
-
-def _outcome(run: Transcript) -> Outcome | None:
-    return run.calls[0].outcome if run.calls else None
 
 
 def _same(a: Outcome | None, b: Outcome | None) -> bool:

@@ -10,7 +10,7 @@ from rlgrade.explain.small_edits.function import Edit, Function, functions_for
 from rlgrade.explain.small_edits.guide import Guide
 from rlgrade.explain.small_edits.scope import Scope
 from rlgrade.explain.solutions import Solutions
-from rlgrade.explain.trials import Survey, Trials, ran_out
+from rlgrade.explain.trials import ENDLESS, Survey, Trials, ran_out
 from rlgrade.explain.variants import encoded
 from rlgrade.grade.grader import Grader
 from rlgrade.judge.checks import Check
@@ -27,8 +27,6 @@ SLACK = 3
 MIN_STEPS = 300
 # Plain loops may take this many steps for one of the reference's, which may use arrays.
 STYLE_FACTOR = 30
-ENDLESS = 10**9
-KIND_STEPS = 2000
 
 
 class Locator:
@@ -54,7 +52,7 @@ class Locator:
             if not failed:
                 return None
             suspects = frozenset.intersection(*(surveys[check].entered for check in failed))
-            kinds = trials.kinds(failed[:1], KIND_STEPS)
+            kinds = trials.kinds(failed[:1])
             edits = self._ranked(question.name, functions, suspects, kinds)
             return _search(trials, edits, surveys, _allowances(surveys, right))
 

@@ -1,5 +1,6 @@
 """Runs a check, and keeps every call that it made with the reply."""
 
+import contextlib
 import io
 import pickle
 from dataclasses import dataclass
@@ -22,7 +23,9 @@ from rlgrade.sandbox.remote import RunnerFault
 # The relative error that a right solution in float32 may have.
 SINGLE_PRECISION = 1e-5
 
-_replies = msgspec.msgpack.Decoder(wire.Returned | wire.Raised)
+Outcome = wire.Returned | wire.Raised
+
+_replies = msgspec.msgpack.Decoder(Outcome)
 
 
 @dataclass(frozen=True)
@@ -85,7 +88,7 @@ class Call:
         return Request(function.name, args, kwargs) if isinstance(function, Named) else None
 
     @cached_property
-    def outcome(self) -> wire.Returned | wire.Raised:
+    def outcome(self) -> Outcome:
         """The reply, with its values restored. Of an exception, only the first line is kept."""
         try:
             reply = _replies.decode(self.reply)
@@ -140,15 +143,12 @@ def record(suite: Suite, check: Check, runner: Runner) -> Transcript:
     return Transcript(recorder.calls, error)
 
 
-def repeat(request: Request, runner: Runner, seconds: float) -> Transcript:
-    """Make one call, outside any check."""
+def repeat(request: Request, runner: Runner, seconds: float) -> Outcome | None:
+    """Make one call, outside any check. Return None if no reply comes."""
     recorder = _Recorder(runner)
-    with Student(recorder, seconds, 0, [request.function]) as student:
-        try:
-            getattr(student, request.function)(*request.args, **request.kwargs)
-        except Failure as error:
-            return Transcript(recorder.calls, error)
-    return Transcript(recorder.calls, None)
+    with Student(recorder, seconds, 0, [request.function]) as student, contextlib.suppress(Failure):
+        getattr(student, request.function)(*request.args, **request.kwargs)
+    return recorder.calls[0].outcome if recorder.calls else None
 
 
 def alike(a: Any, b: Any, within: float, relative: float = 0) -> bool:

@@ -5,11 +5,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from rlgrade.calls import wire
 from rlgrade.check.suite import Suite
 from rlgrade.errors import CallFailed, Failure
 from rlgrade.explain import inside
 from rlgrade.explain.small_edits.function import Edit, Function
-from rlgrade.explain.transcript import Transcript, record
+from rlgrade.explain.transcript import Outcome, Request, Transcript, record, repeat
 from rlgrade.judge.checks import Check
 from rlgrade.judge.student import Student
 from rlgrade.results import Reason
@@ -22,6 +23,9 @@ LOST_PROCESS_WORK = 200_000
 # After these the process has ended.
 FATAL = (Reason.TIME, Reason.CRASH, Reason.MEMORY, Reason.RESOURCES)
 PREPARE_SECONDS = 5
+ENDLESS = 10**9
+# Enough to see each expression's kind of value.
+NOTING_STEPS = 2000
 
 
 @dataclass(frozen=True)
@@ -67,17 +71,17 @@ class Trials:
         blocks = frozenset((self._functions[number], line) for number, line in entered)
         return Survey(run.error is None, not ran_out(run.error), taken, len(run.calls), blocks)
 
-    def kinds(self, checks: Sequence[Check], steps: int) -> dict[Function, dict[str, str]]:
+    def kinds(self, checks: Sequence[Check]) -> dict[Function, dict[str, str]]:
         """The kind of value of each expression that these checks reach, by its text."""
         kinds: dict[Function, dict[str, str]] = {function: {} for function in self._functions}
         for check in checks:
-            if not _is_fatal(self.run(check, None, steps, noting=True).error):
+            if not _is_fatal(self.run(check, None, NOTING_STEPS, noting=True).error):
                 for (number, text), kind in self._ask(inside.report)[2].items():
                     kinds[self._functions[number]][text] = kind
         return kinds
 
     def failure(
-        self, edit: Edit, surveys: Mapping[Check, Survey], steps: Mapping[Check, int]
+        self, edit: Edit | None, surveys: Mapping[Check, Survey], steps: Mapping[Check, int]
     ) -> BaseException | None:
         """Return how the edited code fails, or None if it passes every check."""
 
@@ -92,12 +96,25 @@ class Trials:
                 return error
         return None
 
+    def call(
+        self, request: Request, edit: Edit | None, steps: int, seconds: float
+    ) -> Outcome | None:
+        """Make one call of the edited code. Return None if it does not end."""
+        self._install(edit, steps)
+        self.work += CALL_WORK
+        outcome = repeat(request, self._runner, seconds)
+        if isinstance(outcome, wire.Raised) and outcome.error == inside.OutOfSteps.__name__:
+            return None
+        if outcome is None or (isinstance(outcome, wire.Raised) and outcome.error == "MemoryError"):
+            self.restart()
+        return outcome
+
     def restart(self) -> None:
         """Use a new process from now on, in which no edit has left anything behind."""
         self._runner.discard()
         self._installed.clear()
 
-    def install(self, edit: Edit | None, steps: int, noting: bool = False) -> None:
+    def _install(self, edit: Edit | None, steps: int, noting: bool = False) -> None:
         wanted = {function: (function.source, noting) for function in self._functions}
         if edit and edit.source:
             wanted[edit.function] = (edit.source, noting)
@@ -113,7 +130,7 @@ class Trials:
 
     def run(self, check: Check, edit: Edit | None, steps: int, noting: bool = False) -> Transcript:
         try:
-            self.install(edit, steps, noting)
+            self._install(edit, steps, noting)
         except CallFailed as error:
             run = Transcript([], error)
         else:

@@ -69,7 +69,7 @@ class Function:
         return Edit(self, node, node.lineno - 1, node.lineno, (edited,), cost)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Edit:
     """Puts `new` in place of `function.lines[start:stop]`."""
 
@@ -87,6 +87,15 @@ class Edit:
     @property
     def line(self) -> int:
         return self.function.line_in_file(self.node)
+
+    @property
+    def adds(self) -> bool:
+        """Whether it only puts something around an expression."""
+        if not isinstance(self.node, ast.expr) or isinstance(self.node, ast.Constant):
+            return False
+        old = self.function.text(self.node)
+        line = self.function.lines[self.start]
+        return self.new[0].count(old) >= line.count(old) and len(self.new[0]) > len(line) + 2
 
     @cached_property
     def source(self) -> str | None:

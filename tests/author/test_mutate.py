@@ -38,8 +38,8 @@ def test_an_input_outside_the_contract_is_no_hole(tmp_path):
 
 
 def test_a_case_that_only_some_seeds_make_is_a_hole(tmp_path):
-    # The values are positive under this seed, and negative under about half of all seeds.
-    assert "with the course seed" in holes(tmp_path, f"-np.sign(rng.normal()) * {POSITIVE}")
+    # From 0 to 1 under this seed, and so not varied. Negative under about half of all seeds.
+    assert "with the course seed" in holes(tmp_path, "-np.sign(rng.normal()) * rng.random(4)")
 
 
 def test_a_sample_of_the_courses_own_mutants_finds_no_hole(planning):

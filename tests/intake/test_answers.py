@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from rlgrade.course import Course
-from rlgrade.intake import answers
+from rlgrade.intake import pictures
 from rlgrade.intake.answers import NO_ANSWER, blank_answers, written_answers
 from rlgrade.intake.markdown import MAX_CHARACTERS, safe_html
 from rlgrade.release import student
@@ -121,6 +121,7 @@ def test_different_answers_in_two_files_are_both_kept(planning):
         r"![a](C:\Users\ada\Plot.PNG)",
         "![a][p]\n\n[p]: out/plot.png",
         '<center><img width=300 src="out/plot.png"></center>',
+        "<center>\n![a](out/plot.png)\n</center>",
         f"<img src='{PICTURE}'>",
         "| a |\n|---|\n| ![a](out/plot.png) |",
     ],
@@ -130,8 +131,13 @@ def test_a_linked_picture_is_shown(planning, link):
     assert f'<img src="{PICTURE}"' in safe_html(text)
 
 
+def test_a_link_to_no_picture_stays_as_it_was_typed(planning):
+    text = "![a](lost.png) <img src=x onerror=go()> [b](answers.md)"
+    assert read(planning, text) == {"": text}
+
+
 def test_limits_lose_no_text(planning, monkeypatch):
-    monkeypatch.setattr(answers, "MAX_PICTURE_CHARACTERS", 2 * len(PICTURE))
+    monkeypatch.setattr(pictures, "MAX_CHARACTERS", 2 * len(PICTURE))
     text = read(planning, "![](a.png) " * 5, **{"a.png": b"picture"})[""]
     assert (text.count(PICTURE), text.count("a.png")) == (2, 3)
     long = "[<b>" * MAX_CHARACTERS

@@ -6,13 +6,15 @@ import shutil
 import sys
 import tempfile
 import zipfile
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
 from rlgrade.author.archive import write_folder, zipped
 from rlgrade.release.audit import leaks, secrets_of
-from rlgrade.release.gradescope import autograder_files
+from rlgrade.release.gradescope import IN_DOUBT, autograder_files, results_json
+from rlgrade.results import Result, Status
 from small_course import AT_MOST_THREE, NAME, SEEN_ONCE, STUB, run, small_assignment, solution
 
 SEED = "5eed" * 8
@@ -53,6 +55,15 @@ def submit(root, files, check=True, wrapper=()):
     run(*wrapper, root / "run_autograder", cwd=root, env=environment, check=check)
     path = root / "results" / "results.json"
     return json.loads(path.read_text()) if path.exists() else None
+
+
+def test_a_doubt_and_a_file_passed_over_are_told_to_the_student():
+    plain = Result("", Status.OK, graded=("a.py",))
+    assert results_json(plain, "hidden")["output"] == ""
+    doubted = replace(plain, doubts=("it imports torch",), passed_over=("draft.py",))
+    assert results_json(doubted, "hidden")["output"].split("\n") == [
+        *("In doubt: it imports torch", "Graded: a.py", "Passed over: draft.py", IN_DOUBT)
+    ]
 
 
 def test_scores_and_visibility(assignment, root):

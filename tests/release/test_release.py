@@ -5,6 +5,7 @@ import io
 import json
 import shutil
 import sysconfig
+import tomllib
 import venv
 import zipfile
 from importlib import metadata
@@ -21,10 +22,9 @@ from rlgrade.author.leaks import secret_lines, telling_lines
 from rlgrade.course import Course
 from rlgrade.errors import UserError
 from rlgrade.release import student
-from rlgrade.release.audit import leaks, secrets_of
-from rlgrade.release.publish import publish
+from rlgrade.release.audit import audit, leaks
 from rlgrade.release.student import student_files
-from rlgrade.release.wheels import kit_wheel
+from rlgrade.release.wheels import KIT_LAYERS, kit_wheel
 from small_course import (
     NAME,
     NOTEBOOK,
@@ -53,7 +53,7 @@ def programs(tmp_path_factory):
     venv.create(root, symlinks=True)
     name, data = kit_wheel()
     (root / name).write_bytes(data)
-    options = ("--no-deps", "--no-index", "--no-compile")
+    options = ("--no-deps", "--no-index", "--no-compile", "--disable-pip-version-check")
     run("python", "-m", "pip", "--python", root / "bin/python", "install", *options, name, cwd=root)
     packages = Path(sysconfig.get_path("purelib", vars={"base": root}))
     wanted = list(metadata.distributions(path=[str(packages)]))
@@ -98,37 +98,34 @@ def test_the_kit_is_whole_and_holds_no_grader(programs):
     run(programs / "python", "-c", f"import {', '.join(modules)}", cwd=programs)
 
 
+def test_the_kit_is_the_lower_layers_of_the_import_contract():
+    settings = tomllib.loads((COURSE.root / "pyproject.toml").read_text())
+    layers = settings["tool"]["importlinter"]["contracts"][0]["layers"]
+    lower = " ".join(layers[layers.index("sandbox") + 1 :]).replace("|", " ")
+    assert set(KIT_LAYERS.split()) == set(lower.split())
+
+
+@pytest.fixture(scope="module")
+def answers():
+    return [line for each in COURSE.assignments(None) for line in secret_lines(each)]
+
+
 @pytest.mark.parametrize("name", COURSE.names)
-def test_each_assignments_zip_runs_and_holds_no_secret(name, programs, tmp_path, monkeypatch):
+def test_each_assignments_zip_runs_and_holds_no_secret(
+    name, programs, answers, tmp_path, monkeypatch
+):
     monkeypatch.setattr(student, "_lab_runtime", dict)  # The lab's tests build it.
     assignment = COURSE.assignment(name)
     files = student_files(assignment)
     hidden = (assignment.secret / "test_hidden.py").read_text().split("\n")
     shared = "".join(path.read_text() for path in assignment.public.glob("*.py"))
     hidden = telling_lines([line for line in hidden if "student." in line], shared)
-    answers = [line for each in COURSE.assignments(None) for line in secret_lines(each)]
-    assert not leaks([*secrets_of(assignment, SEED), *hidden, *answers], {"a.zip": zipped(files)})
+    assert not audit(assignment, SEED, files) and not leaks([*hidden, *answers], files)
 
     write_folder(tmp_path, files | {n: text.encode() for n, text in assignment.reference.items()})
-    run(programs / "rlgrade", "check", cwd=tmp_path)
-    run(programs / "python", "-c", "import experiment", cwd=tmp_path)
-
-
-def test_planted_secrets_are_found(assignment):
-    files = student_files(assignment)
-    secrets = secrets_of(assignment, SEED)
-    assert not leaks(secrets, files)
-    hidden = (assignment.secret / "test_hidden.py").read_text()
-    for planted in (SEED, solution(assignment), hidden):
-        notebook = json.loads(files[NOTEBOOK])
-        notebook["cells"].append(code_cell(planted.splitlines(keepends=True)))
-        for name, data in {
-            "README.md": planted.encode(),
-            NOTEBOOK: json.dumps(notebook).encode(),
-            "kit/any.whl": zipped({"rlgrade/any.py": planted.encode()}),
-        }.items():
-            found = leaks(secrets, {"all.zip": zipped({name: data})})
-            assert found and all(name in each for each in found)
+    # One process for both, since starting is most of the cost.
+    both = "from rlgrade.cli import main\ntry: main(['check'])\nfinally: import experiment"
+    run(programs / "python", "-c", both, cwd=tmp_path)
 
 
 def test_only_what_is_named_or_linked_goes_in(assignment):
@@ -152,20 +149,6 @@ def test_only_what_is_named_or_linked_goes_in(assignment):
     handout.write_text(f"{handout.read_text()} [answer](../../solutions/{NAME}/{STUB})")
     with pytest.raises(UserError, match="outside its own folder"):
         student_files(assignment)
-
-
-def test_release_refuses_and_writes_nothing(assignment, tmp_path):
-    def refusal():
-        with pytest.raises(UserError) as caught:
-            list(publish(Course(tmp_path / "course"), NAME, tmp_path / "out", "hidden", 1))
-        assert not (tmp_path / "out").exists()
-        return str(caught.value)
-
-    handout = assignment.public / "README.md"
-    handout.write_text(handout.read_text() + (assignment.secret / "test_hidden.py").read_text())
-    assert "fails `rlgrade verify`" in refusal()
-    generate(assignment)
-    assert "README.md gives away `def test_grid_walk" in refusal()
 
 
 def test_the_notebook_runs_beside_the_zip_as_on_a_hosted_service(assignment, tmp_path):

@@ -49,5 +49,7 @@ def zipped(files: Files) -> bytes:
         for name, data in files.items():
             member = zipfile.ZipInfo(name)
             member.external_attr = (stat.S_IFREG | (0o755 if data[:2] == b"#!" else 0o644)) << 16
-            archive.writestr(member, data, zipfile.ZIP_DEFLATED)
+            packed_already = name.endswith((".whl", ".zip"))
+            method = zipfile.ZIP_STORED if packed_already else zipfile.ZIP_DEFLATED
+            archive.writestr(member, data, method)
     return packed.getvalue()

@@ -8,6 +8,7 @@ import numpy as np
 
 from rlgrade.author.notebook import notebook_bytes, notebook_cells, notebook_name
 from rlgrade.author.samples import stubs
+from rlgrade.author.uncut import markers_left
 from rlgrade.course import Assignment, read_text
 from rlgrade.course.modules import forgetting, import_file
 from rlgrade.errors import Ungradable, UserError
@@ -17,13 +18,20 @@ from rlgrade.load.notebooks import read_cells, read_script
 from rlgrade.load.split import source_lines, split
 from rlgrade.load.work import has_work
 
+CASE_MAKER = "public_cases.py"
+
+
+def generated_names(assignment: Assignment) -> list[str]:
+    cases = [PUBLIC_CASES] if (assignment.secret / CASE_MAKER).exists() else []
+    return [*assignment.settings.files, notebook_name(assignment), *cases]
+
 
 def generated(assignment: Assignment) -> dict[str, bytes]:
     """Return what each generated file should hold."""
     blanks = stubs(assignment)
     files = {name: text.encode() for name, text in blanks.items()}
     files[notebook_name(assignment)] = notebook_bytes(notebook_cells(assignment, blanks))
-    maker = assignment.secret / "public_cases.py"
+    maker = assignment.secret / CASE_MAKER
     if maker.exists():
         packed = io.BytesIO()
         with forgetting(assignment.secret, assignment.public):
@@ -42,6 +50,10 @@ def stale(assignment: Assignment) -> Iterator[tuple[Path, bytes]]:
 
 def generate(assignment: Assignment, force: bool = False) -> list[Path]:
     """Write the stale files and return them. Nothing is written if that would lose any work."""
+    # Before a stub is written, since assignments/ may be public.
+    for name, text in stubs(assignment).items():
+        for finding in markers_left(name, text, assignment.questions):
+            raise UserError(f"{assignment.secret}: {finding}")
     changes = dict(stale(assignment))
     for path, data in changes.items():
         if not force and path.name != PUBLIC_CASES and path.exists() and _started(path, data):

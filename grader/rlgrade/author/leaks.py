@@ -1,15 +1,33 @@
 """Looks for secret text in what students are given."""
 
 import re
+import tomllib
 from collections.abc import Iterable, Iterator
 
+import msgspec
+
 from rlgrade.author.samples import stubs
-from rlgrade.course import Assignment
+from rlgrade.course import Assignment, read_text
 from rlgrade.course.stubs import solution_lines
+from rlgrade.errors import UserError
 
 # Shorter lines, and lines with no computation, are what any program might say.
 MIN_LENGTH = 24
 COMPUTES = re.compile(r"[-+*/@<>]|\bnp\.|\bmax\(|\bsum\(")
+# A shorter sentence of a model answer may only repeat the question.
+MIN_RUBRIC_LENGTH = 16
+MIN_SENTENCE_LENGTH = 48
+# What starts each line of a comment or a quotation.
+_MARGIN = re.compile(r"^[ \t#>]+", re.MULTILINE)
+
+
+class _Item(msgspec.Struct):
+    text: str
+
+
+class _Rubric(msgspec.Struct):
+    answer: str = ""
+    items: list[_Item] = []
 
 
 def squeeze(text: str) -> str:
@@ -31,17 +49,34 @@ def telling_lines(lines: Iterable[str], public: str) -> list[str]:
 
 
 def secret_lines(assignment: Assignment) -> list[str]:
-    """The telling lines of the reference solution."""
+    """The telling lines of the reference solution, and of the written questions' rubric."""
     reference = assignment.reference
     lines = [line for name, text in reference.items() for line in solution_lines(text, name)]
-    return telling_lines(lines, "\n".join(stubs(assignment).values()))
+    return telling_lines(lines, "\n".join(stubs(assignment).values())) + _rubric_lines(assignment)
+
+
+def _rubric_lines(assignment: Assignment) -> list[str]:
+    """Each item and model answer, and each long sentence of an answer."""
+    path = assignment.secret / "rubric.toml"
+    try:
+        stored = tomllib.loads(read_text(path)) if path.exists() else {}
+        tables = [each for each in stored.values() if isinstance(each, dict)]
+        rubrics = msgspec.convert(tables, list[_Rubric])
+    except (tomllib.TOMLDecodeError, msgspec.ValidationError) as error:
+        raise UserError(f"{path}: {error}") from error
+    answers = [rubric.answer.strip() for rubric in rubrics]
+    whole = [*answers, *(item.text for rubric in rubrics for item in rubric.items)]
+    sentences = (each for text in answers for each in re.split(r"(?<=[.?!])\s|\n\n", text))
+    found = [text for text in whole if len(squeeze(text)) >= MIN_RUBRIC_LENGTH]
+    found += [text for text in sentences if len(squeeze(text)) >= MIN_SENTENCE_LENGTH]
+    return [" ".join(_MARGIN.sub("", text).split()) for text in found]
 
 
 def find_leaks(secrets: Iterable[str], texts: Iterable[tuple[str, str]]) -> Iterator[str]:
     """Describe each secret that stands in one of the named texts, however it is spaced."""
-    squeezed = {squeeze(secret): secret for secret in secrets}
+    squeezed = {squeeze(_MARGIN.sub("", secret)): secret for secret in secrets}
     for name, text in texts:
-        haystack = squeeze(text)
+        haystack = squeeze(_MARGIN.sub("", text))
         for needle, secret in squeezed.items():
             if needle in haystack:
                 yield f"{name} gives away `{secret}`"

@@ -1,20 +1,23 @@
 """Makes an assignment's notebook from its handout and its stubs."""
 
+from __future__ import annotations
+
 import re
 from collections import defaultdict
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from urllib.parse import quote
 
-import nbformat
-from nbformat import NotebookNode
-
 from rlgrade.author.archive import renderer
-from rlgrade.author.handout import HEADING, place_in_release, relinked, sections
+from rlgrade.author.handout import place_in_release, question_headings, relinked, sections
 from rlgrade.course import Assignment
 from rlgrade.course.stub_parts import parts
-from rlgrade.intake.answers import NO_ANSWER, WRITTEN, picture_address
+from rlgrade.intake.answers import NO_ANSWER, WRITTEN
+from rlgrade.intake.pictures import is_picture, picture_address
+
+if TYPE_CHECKING:
+    from nbformat import NotebookNode
 
 # What the ids of nbgrader's cells start with.
 ANSWER, CHECK = "answer-", "check-"
@@ -24,8 +27,13 @@ METADATA = {
 }
 
 render = renderer("rlgrade.author")
-# nbformat has no annotations.
-_nb: Any = nbformat
+
+
+def _nbformat() -> Any:
+    """Importing it takes over a second, which a release with no change does not need."""
+    import nbformat
+
+    return nbformat
 
 
 def notebook_name(assignment: Assignment) -> str:
@@ -33,11 +41,12 @@ def notebook_name(assignment: Assignment) -> str:
 
 
 def notebook_bytes(cells: list[NotebookNode]) -> bytes:
-    return (_nb.writes(_nb.v4.new_notebook(cells=cells, metadata=METADATA)) + "\n").encode()
+    notebook = _nbformat().v4.new_notebook(cells=cells, metadata=METADATA)
+    return (_nbformat().writes(notebook) + "\n").encode()
 
 
 def new_cell(kind: str, source: str, name: str, **metadata: Any) -> NotebookNode:
-    make = _nb.v4.new_code_cell if kind == "code" else _nb.v4.new_markdown_cell
+    make = _nbformat().v4.new_code_cell if kind == "code" else _nbformat().v4.new_markdown_cell
     # nbformat's own ids are random, and a generated file must be the same every time.
     cell_id = re.sub(r"[^\w-]", "_", name, flags=re.ASCII)[:64]
     return make(source.strip("\n"), id=cell_id, metadata=metadata)
@@ -67,7 +76,7 @@ def notebook_cells(
             cells, experiment = cells + experiment, []
         cells += [new_cell("markdown", text, f"handout-{number}"), *opening]
         opening = []
-        written, name = found.group(1, 2) if (found := HEADING.match(text)) else (None, "")
+        written, name = found[0][:2] if (found := question_headings(text)) else ("", "")
         if written and name in assignment.settings.written:
             points = assignment.settings.written[name]
             cells.append(_marked("markdown", NO_ANSWER, WRITTEN + name, points, solution=True))
@@ -104,7 +113,7 @@ def _marked(
 
 def _answer_cells(assignment: Assignment, code: Mapping[str, str]) -> dict[str, list[NotebookNode]]:
     """Return each question's cell, with those of the given code that lies beside it."""
-    order = [name for _, name, _ in HEADING.findall(relinked(assignment, str))]
+    order = [heading.name for heading in question_headings(relinked(assignment, str))]
     cells: dict[str, list[NotebookNode]] = defaultdict(list)
     for file, text in code.items():
         questions = assignment.questions_in(file) or [*assignment.questions]
@@ -131,5 +140,6 @@ def _answer_cell(name: str, source: str) -> NotebookNode:
 
 def _address(assignment: Assignment, path: Path) -> str:
     """Pictures travel inside the notebook, which a hosted service shows without its folder."""
-    picture = picture_address(path.name, path.read_bytes())
-    return picture or quote(place_in_release(assignment, path))
+    if is_picture(path.name):
+        return picture_address(path.name, path.read_bytes())
+    return quote(place_in_release(assignment, path))

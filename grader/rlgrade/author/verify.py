@@ -9,7 +9,7 @@ import click
 from tqdm import tqdm
 
 from rlgrade.author.generate import stale
-from rlgrade.author.handout import HANDOUT, HEADING
+from rlgrade.author.handout import HANDOUT, question_headings
 from rlgrade.author.leaks import find_leaks, secret_lines
 from rlgrade.author.samples import Sample, samples
 from rlgrade.course import Assignment, read_text
@@ -87,8 +87,8 @@ def _sample_misses(sample: Sample, result: Result) -> Iterator[str]:
 def _file_misses(assignment: Assignment) -> Iterator[str]:
     for path, _ in stale(assignment):
         yield f"{path} is not current: run `rlgrade generate {assignment.name}`"
-    headings = HEADING.findall(read_text(assignment.public / HANDOUT))
-    stated = {(prefix, name, float(points)) for prefix, name, points in headings}
+    headings = question_headings(read_text(assignment.public / HANDOUT))
+    stated = {(prefix, name, points) for prefix, name, points in headings}
     actual = {("", name, each.points) for name, each in assignment.questions.items()}
     actual |= {("Written: ", *each) for each in assignment.settings.written.items()}
     for prefix, name, points in sorted(actual - stated):

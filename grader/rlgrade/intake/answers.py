@@ -1,20 +1,15 @@
 """Finds a student's written answers, in a notebook or in a text file."""
 
-import base64
 import contextlib
-import mimetypes
-import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import PurePosixPath
-from typing import Any
-from urllib.parse import unquote
 
 from rlgrade.course import Assignment
 from rlgrade.errors import Ungradable
 from rlgrade.intake.answer_headings import by_question
-from rlgrade.intake.markdown import readdressed
+from rlgrade.intake.pictures import Pictures
 from rlgrade.load.notebooks import Cell, is_notebook, read_cells
 from rlgrade.load.split import source_lines
 
@@ -24,8 +19,6 @@ TITLE = "# Written answers"
 NO_ANSWER = "YOUR ANSWER HERE"
 # What the id of a written answer's cell starts with.
 WRITTEN = "written-"
-# For all of one student's answers. A picture past this stays a link.
-MAX_PICTURE_CHARACTERS = 24 * 2**20
 
 
 def blank_answers(assignment: Assignment) -> str:
@@ -63,7 +56,7 @@ def _joined(versions: dict[str, str]) -> str:
     return "\n\n".join(f"*In `{path}`:*\n\n{text}" for text, path in versions.items())
 
 
-def cell_name(cell: Cell) -> str:
+def _cell_name(cell: Cell) -> str:
     """The id that we gave a cell. Some editors change `id`, and others drop the metadata."""
     match cell.metadata:
         case {"nbgrader": {"grade_id": str(name)}}:
@@ -71,19 +64,11 @@ def cell_name(cell: Cell) -> str:
     return str(cell.id)
 
 
-def picture_address(path: str, data: bytes) -> str:
-    """The file as a `data:` address, or "" if it is no picture."""
-    kind = mimetypes.guess_type(PurePosixPath(path).name)[0] or ""
-    if not kind.startswith("image/"):
-        return ""
-    return f"data:{kind};base64,{base64.b64encode(data).decode()}"
-
-
 class _Reader:
     def __init__(self, files: Mapping[str, bytes], assignment: Assignment) -> None:
         self._files = files
         self._questions = list(assignment.settings.written)
-        self._room = MAX_PICTURE_CHARACTERS
+        self._pictures = Pictures(files)
         released = assignment.public / f"{assignment.name}.ipynb"
         cells = read_cells(released.name, released.read_bytes()) if released.exists() else []
         ours = [cell for cell in cells if cell.cell_type == "markdown"]
@@ -103,66 +88,34 @@ class _Reader:
     def _in_text(self, path: str, text: str) -> Iterator[tuple[str, str]]:
         named = "answer" in PurePosixPath(path).name.lower()
         handout = _opening(text) in self._our_openings
-        text = self._with_pictures(text.removeprefix(f"{TITLE}\n"), path) if named else text
+        text = self._pictures.inlined(text.removeprefix(f"{TITLE}\n"), path) if named else text
         parts = by_question(text, self._questions, by_number=named)
         # Any other file is an answer only if it has a question's heading.
         if named or any(question for question, _ in parts):
             for question, part in parts:
                 part = self._added(part) if handout else part
-                yield question, part if named else self._with_pictures(part, path)
+                yield question, part if named else self._pictures.inlined(part, path)
 
     def _in_cells(self, path: str, cells: Sequence[Cell]) -> Iterator[tuple[str, str]]:
         """An answer goes on in the cells under its own, up to the next cell of the handout."""
         current = ""
         for cell in cells:
-            name = cell_name(cell)
+            name = _cell_name(cell)
             if name.startswith(WRITTEN) and name.removeprefix(WRITTEN) in self._questions:
                 current = name.removeprefix(WRITTEN)
-                yield current, self._with_pictures(cell.text, path, cell.attachments)
+                yield current, self._pictures.inlined(cell.text, path, cell.attachments)
             elif cell.cell_type != "code":
                 handout = _opening(cell.text) in self._our_openings - {NO_ANSWER}
                 current = "" if handout else current
                 for question, part in by_question(cell.text, self._questions, exact=True):
                     current = question or current
                     part = self._added(part) if handout else part
-                    yield current, self._with_pictures(part, path, cell.attachments)
+                    yield current, self._pictures.inlined(part, path, cell.attachments)
 
     def _added(self, text: str) -> str:
         """The paragraphs that the student added to a part of the handout."""
         paragraphs = text.split("\n\n")
         return "\n\n".join(each for each in paragraphs if _gist(each) not in self._our_paragraphs)
-
-    def _with_pictures(self, text: str, path: str, attachments: Any = None) -> str:
-        def inlined(address: str) -> str:
-            if self._room <= 0:
-                return address
-            picture = _attached(address, attachments) or self._linked(address, path)
-            self._room -= len(picture)
-            return picture if picture and self._room >= 0 else address
-
-        return readdressed(text, inlined, img_as_markdown=True)
-
-    def _linked(self, address: str, path: str) -> str:
-        """Platforms flatten folders, and students link by the whole path on their own machine."""
-        address = unquote(address).replace("\\", "/")
-        meant = posixpath.normpath(posixpath.join(posixpath.dirname(path), address))
-        name = posixpath.basename(address).lower()
-        alike = [each for each in self._files if posixpath.basename(each).lower() == name]
-        if meant in self._files:
-            alike = [meant]
-        return picture_address(name, self._files[alike[0]]) if len(alike) == 1 else ""
-
-
-def _attached(address: str, attachments: Any) -> str:
-    name = address.removeprefix("attachment:")
-    forms = isinstance(attachments, dict) and (
-        attachments.get(name) or attachments.get(unquote(name))
-    )
-    for kind, data in forms.items() if isinstance(forms, dict) else ():
-        encoded = "".join(map(str, data)) if isinstance(data, list) else str(data)
-        if kind.startswith("image/"):
-            return f"data:{kind};base64,{''.join(encoded.split())}"
-    return ""
 
 
 def _opening(text: str) -> str:

@@ -65,7 +65,8 @@ def _link(_: Any, tokens: Sequence[Token], index: int, *__: Any) -> str:
     return f'<a href="{address}" rel="noreferrer">' if _WEB.match(address) else "<a>"
 
 
-_READER = _with_equations(_AnyAddress())
+# A line that starts with a tag would otherwise hide the links and headings below it.
+_READER = _with_equations(_AnyAddress()).disable("html_block")
 _WRITER = _with_equations(_SafeAddress(options_update={"html": False}))
 for _kind in ("math_inline", *_DISPLAYED):
     _WRITER.add_render_rule(_kind, _equation)
@@ -78,15 +79,15 @@ def safe_html(text: str) -> str:
 
     An equation stays TeX, between `\(` and `\)` or `\[` and `\]`, in a span of the class `math`.
     """
-    return f"<pre>{html.escape(text)}</pre>" if _too_long(text) else _WRITER.render(text)
+    return f"<pre>{html.escape(text)}</pre>" if too_long(text) else _WRITER.render(text)
 
 
 def parse(text: str, found: dict[str, Any] | None = None) -> list[Token]:
     """Return the blocks of a text. `found` is given its link definitions."""
-    return [] if _too_long(text) else _READER.parse(text, found)
+    return [] if too_long(text) else _READER.parse(text, found)
 
 
-def _too_long(text: str) -> bool:
+def too_long(text: str) -> bool:
     return len(_PICTURE.sub("", text)) > MAX_CHARACTERS
 
 
@@ -101,7 +102,10 @@ def headings(text: str) -> dict[int, Token]:
 
 
 def readdressed(text: str, new: Callable[[str], str], img_as_markdown: bool = False) -> str:
-    """Return the text with `new(address)` for the address of each link and picture."""
+    """Return the text with `new(address)` for the address of each link and picture.
+
+    With `img_as_markdown`, an `<img>` that gets a `data:` address becomes a Markdown picture.
+    """
     found: dict[str, Any] = {}
     blocks = parse(text, found)
     lines = re.split(r"(?<=\n)", text)
@@ -115,7 +119,10 @@ def readdressed(text: str, new: Callable[[str], str], img_as_markdown: bool = Fa
         replace(span, rf"({before}){re.escape(address)}(?![^\s)>\"'])", lambda: new(address))
 
     def replace_img(span: Sequence[int], tag: str, address: str) -> None:
-        replace(span, f"(){re.escape(tag)}", lambda: f"![](<{new(address)}>)")
+        def picture() -> str:
+            return f"![]({inlined})" if _PICTURE.fullmatch(inlined := new(address)) else tag
+
+        replace(span, f"(){re.escape(tag)}", picture)
 
     for definition in found.get("references", {}).values():
         replace_address(definition["map"], r"\]:\s*<?|^\s*<?", definition["href"])
@@ -134,9 +141,9 @@ def readdressed(text: str, new: Callable[[str], str], img_as_markdown: bool = Fa
 
 def _addresses(block: Token) -> Iterator[tuple[str, str]]:
     """Yield each address, after its `<img>` tag if it is in one."""
-    for token in block.children or [block]:
+    for token in block.children or ():
         images = _Images()
-        if token.type in ("html_block", "html_inline"):
+        if token.type == "html_inline":
             images.feed(token.content)
         address = str(token.attrs.get("src") or token.attrs.get("href") or "")
         for tag, each in [*images.found, ("", address)]:

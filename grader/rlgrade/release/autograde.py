@@ -19,14 +19,17 @@ from rlgrade.results import Result, Status
 from rlgrade.sandbox.launch import python_command
 from rlgrade.sandbox.settings import Sandbox
 
+# An exception would be recorded as a zero. Our SaveGrades takes this for "ask a person", and in a
+# course without that step nbgrader reports the submission and records nothing.
+NO_SCORE = math.inf
+
 
 def score(course: str, name: str, question: str) -> float:
     """Print a question's feedback, and return its score for nbgrader's partial credit."""
     result = _result(os.environ.get("RLGRADE_COURSE", course), name)
-    if result.held:
-        # An exception would be recorded as a zero. This makes nbgrader report the submission.
-        return math.inf
     print(cell_feedback(result, question))
+    if result.held:
+        return NO_SCORE
     earned = sum(each.score for each in result.questions if each.name == question)
     # nbgrader gives up on a score that rounding has taken over the cell's points.
     return round(float(earned), 6)

@@ -12,6 +12,8 @@ from rlgrade.author.archive import read_folder, under
 from rlgrade.course import Assignment, Course
 from rlgrade.course.seed import seed_path
 from rlgrade.grading.submission import grade_folder
+from rlgrade.output.files import read_if_there
+from rlgrade.release.cell import remarks
 from rlgrade.release.forms import render
 from rlgrade.release.wheels import constraints, grader_wheel
 from rlgrade.results import QuestionResult, Result, Status
@@ -27,6 +29,12 @@ from rlgrade.terminal import (
 
 # A second chance runs beside the first, and both must fit with the grader in Gradescope's 768 MB.
 MEMORY_MB = 288
+# In an assignment's secret folder: what else its checks and solutions need.
+EXTRA_LIBRARIES = "requirements.txt"
+IN_DOUBT = (
+    "This score may be less than your work deserves. Mend what is named above and submit again, "
+    "or ask your instructor to look at it."
+)
 
 
 def autograder_files(assignment: Assignment, seed: str, hidden: str) -> dict[str, bytes]:
@@ -37,6 +45,7 @@ def autograder_files(assignment: Assignment, seed: str, hidden: str) -> dict[str
         "setup.sh": render("setup.sh", wheel=wheel, python=python).encode(),
         "run_autograder": render("run_autograder", name=assignment.name, hidden=hidden).encode(),
         "constraints.txt": constraints().encode(),
+        EXTRA_LIBRARIES: read_if_there(assignment.secret / EXTRA_LIBRARIES),
         wheel: data,
         seed_path(Course(Path("course"))).as_posix(): f"{seed}\n".encode(),
         **under(f"course/assignments/{assignment.name}", read_folder(assignment.public)),
@@ -47,12 +56,15 @@ def autograder_files(assignment: Assignment, seed: str, hidden: str) -> dict[str
 
 
 def results_json(result: Result, hidden: str) -> dict[str, Any]:
-    remarks = [printable(result.detail)] if result.detail else []
-    remarks += map(note_text, result.notes)
+    lines = [printable(result.detail)] if result.detail else []
+    lines += remarks(result)
+    if result.held:
+        lines.append(IN_DOUBT)
+    lines += map(note_text, result.notes)
     tests = [test for question in result.questions for test in _tests(question, hidden)]
     return {
         **({"tests": tests} if tests else {"score": 0}),
-        "output": "\n".join(remarks),
+        "output": "\n".join(lines),
         "output_format": "text",
         "stdout_visibility": "hidden",
     }
@@ -87,10 +99,11 @@ def _tests(question: QuestionResult, hidden: str) -> Iterator[dict[str, Any]]:
 @click.argument("root", type=click.Path(exists=True, resolve_path=True, path_type=Path))
 @click.argument("name")
 @click.argument("hidden")
-def main(root: Path, name: str, hidden: str) -> None:
+@click.option("--trial", is_flag=True, help="Run even on a system that cannot confine code.")
+def main(root: Path, name: str, hidden: str, trial: bool) -> None:
     """Grade ROOT/submission, and write ROOT/results/results.json."""
     secrets = (root / "source", root / "results", root / "submission_metadata.json")
-    sandbox = Sandbox("required", secrets, MEMORY_MB)
+    sandbox = Sandbox("if possible" if trial else "required", secrets, MEMORY_MB)
     assignment = Course(root / "source" / "course").assignment(name)
     result = grade_folder(assignment, root / "submission", sandbox)
     if result.status == Status.FAULT:

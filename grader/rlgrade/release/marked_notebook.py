@@ -1,115 +1,153 @@
-"""The notebook that formgrader shows: a student's work, with each cell that nbgrader expects."""
+"""The notebook that formgrader shows: the released one, filled with a student's work.
+
+No Markdown or HTML of the student's reaches it as it came, since formgrader would run its scripts.
+"""
 
 import contextlib
 import copy
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import PurePosixPath
 from typing import Any
 
-import msgspec
-import nbformat
 from nbformat import NotebookNode
 
-from rlgrade.author.notebook import ANSWER, CHECK, new_cell, notebook_name
+from rlgrade.author.archive import Files
+from rlgrade.author.notebook import ANSWER, CHECK, new_cell
 from rlgrade.course import Assignment
 from rlgrade.errors import Ungradable
-from rlgrade.intake.answers import WRITTEN
-from rlgrade.load.notebooks import Cell, is_notebook, read_cells
+from rlgrade.intake.answers import WRITTEN, written_answers
+from rlgrade.intake.pictures import is_picture, picture_address
+from rlgrade.intake.unpack import LEFT_OUT
+from rlgrade.load.notebooks import is_notebook, read_cells
 from rlgrade.load.split import source_lines
-from rlgrade.release.cell import cell_feedback
+from rlgrade.release.cell import cell_feedback, remarks
+from rlgrade.release.inert import inert_markdown, inert_outputs, printed
 from rlgrade.results import Result
 
 # Written answers cite the student's own figures, so saved outputs are kept, up to this much.
-MAX_OUTPUT_CHARACTERS = 4 * 2**20
+MAX_OUTPUT_CHARACTERS = 8 * 2**20
 MAX_FILE_BYTES = 2**20
-ABSENT = "*This cell was not handed in. Any answer is above.*"
 
 
-class _Output(msgspec.Struct):
-    text: str | list[str] = ""
-    data: dict[str, Any] = {}
+@dataclass(frozen=True, eq=False)
+class _Code:
+    """A code cell or a .py file that was handed in."""
+
+    path: str
+    text: str
+    outputs: Any = None
+    whole_file: bool = False
 
 
 def marked_cells(
-    released: list[NotebookNode], files: Mapping[str, bytes], assignment: Assignment, result: Result
+    released: list[NotebookNode], files: Files, assignment: Assignment, result: Result
 ) -> list[NotebookNode]:
-    """Return the student's cells and files, then any of nbgrader's cells that those lack."""
-    known = {cell.metadata.nbgrader.grade_id: cell for cell in released if _grade_id(cell.metadata)}
-    own = [*_notebook(files, assignment), *_other_files(files, assignment)]
-    ids = [_grade_id(cell.metadata) or str(cell.id) for cell in own]
-    # Of duplicates the last counts, as it does in grading.
-    last = {grade_id: index for index, grade_id in enumerate(ids) if grade_id in known}
-    room = MAX_OUTPUT_CHARACTERS
-    cells = []
-    for index, (grade_id, cell) in enumerate(zip(ids, own, strict=True)):
-        if last.get(grade_id) == index:
-            shown = copy.deepcopy(known[grade_id])
-            shown.source = cell.text
-        else:
-            shown = new_cell(cell.cell_type, cell.text, f"own-{index}")
-            for size, output in _outputs(cell) if cell.cell_type == "code" else ():
-                if size <= room:
-                    shown.outputs.append(output)
-                    room -= size
-        cells.append(shown)
-    for grade_id in (each for each in known if each not in last and each != "setup"):
-        cells.append(copy.deepcopy(known[grade_id]))
-        if grade_id.startswith(ANSWER):
-            cells[-1].source = f"# {grade_id.removeprefix(ANSWER)}: any code for it is above."
-        elif grade_id.startswith(WRITTEN):
-            cells[-1].source = f"**{grade_id.removeprefix(WRITTEN)}**: {ABSENT}"
-    for shown in cells:
-        if (grade_id := _grade_id(shown.metadata)).startswith(CHECK):
-            shown.outputs = [_printed(cell_feedback(result, grade_id.removeprefix(CHECK)))]
+    """Put each answer beside its score, and all other work where the experiment was."""
+    work = _Work(files, assignment, result)
+    written = written_answers(files, assignment)
+    cells = copy.deepcopy(released)
+    for cell in cells:
+        name = cell.metadata.get("nbgrader", {}).get("grade_id", "")
+        if name.startswith(ANSWER):
+            cell.source, cell.outputs = work.answer(name.removeprefix(ANSWER))
+        elif name.startswith(CHECK):
+            cell.outputs = [printed(cell_feedback(result, name.removeprefix(CHECK)))]
+        elif name.startswith(WRITTEN):
+            elsewhere = ", but see **Other text** above" if "" in written else ""
+            text = written.get(name.removeprefix(WRITTEN), f"*No answer was found{elsewhere}.*")
+            cell.source = inert_markdown(text)
+    others = list(work.others({cell.source.strip() for cell in released}))
+    if "" in written:
+        others.append(_text("## Other text\n\n" + written[""]))
+    place = next((i for i, cell in enumerate(cells) if cell.id == "figures"), len(cells))
+    cells[place:] = others + [
+        cell for cell in cells[place:] if cell.id not in ("figures", "check-all", "experiment")
+    ]
+    if said := remarks(result):
+        cells.insert(0, _text("\n".join(f"    {line}" for line in "\n".join(said).split("\n"))))
+    for number, cell in enumerate(cells):
+        if "nbgrader" not in cell.metadata:
+            cell.id = f"cell-{number}"
     return cells
 
 
-def _grade_id(metadata: Any) -> str:
-    match metadata:
-        case {"nbgrader": {"grade_id": str(grade_id)}}:
-            return grade_id
-    return ""
+class _Work:
+    """A student's code, outputs and pictures. Each is shown once."""
+
+    def __init__(self, files: Files, assignment: Assignment, result: Result) -> None:
+        ours = {path.name for path in assignment.public.glob("*.py")} - {*assignment.settings.files}
+        self._result = result
+        self._room = MAX_OUTPUT_CHARACTERS
+        self._pictures = {path: data for path, data in files.items() if is_picture(path)}
+        self._shown: set[_Code] = set()
+        self._code = [
+            code
+            for path, data in files.items()
+            if PurePosixPath(path).name not in ours
+            for code in _code_in(path, data)
+        ]
+
+    def answer(self, name: str) -> tuple[str, list[NotebookNode]]:
+        """The code that defines `name`, and its outputs."""
+        # From `def` up to the next statement at the margin, even in code with a syntax error.
+        pattern = re.compile(rf"^(def|class) +{name}\b.*(\n([\s#)].*|$))*", re.MULTILINE)
+        found = [(code, each[0]) for code in self._code for each in pattern.finditer(code.text)]
+        if not found:
+            return f"# No definition of {name} was found.", []
+
+        def likelihood(candidate: tuple[_Code, str]) -> tuple[bool, bool]:
+            code, definition = candidate
+            return code.path in self._result.graded, "NotImplementedError" not in definition
+
+        # Of equals the last counts, as it does in grading.
+        code, definition = max(reversed(found), key=likelihood)
+        if code.whole_file:
+            return f"# From {code.path!r}\n{definition.rstrip()}", []
+        self._shown.add(code)
+        return code.text, self._outputs(code)
+
+    def others(self, released: set[str]) -> Iterator[NotebookNode]:
+        """Yield cells for all but the answers, and what is as it was `released`."""
+        path = None
+        for code in self._code:
+            checks = code.text.startswith("workbook.check(") and code.text.strip() in released
+            outputs = [] if checks or code in self._shown else self._outputs(code)
+            if not outputs and (code in self._shown or code.text.strip() in {*released, ""}):
+                continue
+            if code.path != path:
+                path = code.path
+                passed_over = " (not graded)" if path in self._result.passed_over else ""
+                yield _text(f"## Handed in: `{path}`{passed_over}")
+            cell = new_cell("code", code.text, "own")
+            cell.outputs = outputs
+            yield cell
+        for path, data in self._pictures.items():
+            picture = picture_address(path, data)
+            fits = data != LEFT_OUT and self._fits(len(picture))
+            shown = f"![]({picture})" if fits else "Too large to show."
+            yield _text(f"## Handed in: `{path}`\n\n{shown}")
+
+    def _outputs(self, code: _Code) -> list[NotebookNode]:
+        return [each for each in inert_outputs(code.outputs) if self._fits(len(str(each)))]
+
+    def _fits(self, size: int) -> bool:
+        fits = size <= self._room
+        self._room -= size * fits
+        return fits
 
 
-def _notebook(files: Mapping[str, bytes], assignment: Assignment) -> list[Cell]:
-    """The cells of every notebook, ending with the one that has the released name."""
-    names = [name for name, data in files.items() if is_notebook(name, data)]
-    cells = []
-    for name in sorted(names, key=lambda name: name.endswith(f"/{notebook_name(assignment)}")):
+def _code_in(path: str, data: bytes) -> Iterator[_Code]:
+    if is_notebook(path, data):
+        # The result says why a notebook cannot be read.
         with contextlib.suppress(Ungradable):
-            cells += read_cells(name, files[name])
-    return cells
+            for cell in read_cells(path, data):
+                if cell.cell_type == "code":
+                    yield _Code(path, cell.text[:MAX_FILE_BYTES], cell.outputs)
+    elif path.lower().endswith((".py", ".py.txt")):
+        yield _Code(path, "\n".join(source_lines(data[:MAX_FILE_BYTES])), whole_file=True)
 
 
-def _other_files(files: Mapping[str, bytes], assignment: Assignment) -> Iterator[Cell]:
-    """Code and written answers that came as files."""
-    ours = {path.name for path in assignment.public.iterdir()} - {*assignment.settings.files}
-    for name, data in files.items():
-        path = PurePosixPath(name)
-        new = path.name not in {*ours, "START.md"} and not is_notebook(name, data)
-        if new and path.suffix in (".py", ".md"):
-            text = "\n".join(source_lines(data[:MAX_FILE_BYTES]))
-            yield Cell("code" if path.suffix == ".py" else "markdown", f"# {path.name}\n\n{text}")
-
-
-def _outputs(cell: Cell) -> Iterator[tuple[int, NotebookNode]]:
-    """Yield the size and a copy of each saved print and picture. HTML could hold a script."""
-    try:
-        saved = msgspec.convert(cell.outputs or [], list[_Output])
-    except msgspec.ValidationError:
-        return
-    for output in saved:
-        picture = output.data.get("image/png")
-        if text := Cell(source=output.text[:MAX_FILE_BYTES]).text:
-            yield len(text), _printed(text)
-        elif isinstance(picture, str) and re.fullmatch(r"[A-Za-z0-9+/=\n]+", picture):
-            yield len(picture), _output("display_data", data={"image/png": picture}, metadata={})
-
-
-def _printed(text: str) -> NotebookNode:
-    return _output("stream", name="stdout", text=text)
-
-
-def _output(kind: str, **fields: Any) -> NotebookNode:
-    return nbformat.from_dict({"output_type": kind, **fields})  # type: ignore[no-untyped-call]
+def _text(markdown: str) -> NotebookNode:
+    return new_cell("markdown", inert_markdown(markdown), "own")

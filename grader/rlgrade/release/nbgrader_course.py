@@ -7,15 +7,17 @@ import sysconfig
 from importlib.util import find_spec
 from pathlib import Path
 
-from rlgrade.author.archive import read_folder, write_folder
+from rlgrade.author.archive import read_folder, under, write_folder
 from rlgrade.author.notebook import notebook_bytes, notebook_cells, notebook_name
 from rlgrade.course import SETTINGS, Assignment
 from rlgrade.errors import UserError
+from rlgrade.output.files import read_if_there
 from rlgrade.release.forms import render
 from rlgrade.release.student import support_files
 from rlgrade.sandbox.launch import python_command
 
 CONFIG = "nbgrader_config.py"
+GRADEBOOK = "gradebook.db"
 INSTALL = "nbgrader is not installed: pip install 'nbgrader>=0.9.5'"
 
 
@@ -31,6 +33,14 @@ def source_files(assignment: Assignment) -> dict[str, bytes]:
     stubs = assignment.settings.files
     files = {name: data for name, data in support_files(assignment).items() if name not in stubs}
     return files | {notebook_name(assignment): notebook}
+
+
+def course_state(assignment: Assignment, root: Path) -> dict[str, bytes]:
+    """What `write_course` reads and writes in `root`, and the path that its notebook holds."""
+    state = {name: read_if_there(root / name) for name in (CONFIG, GRADEBOOK)}
+    for step in ("source", "release"):
+        state |= under(step, read_folder(root / step / assignment.name))
+    return state | {"course": bytes(assignment.course.root)}
 
 
 def write_course(assignment: Assignment, root: Path) -> dict[str, bytes] | None:

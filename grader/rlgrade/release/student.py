@@ -6,25 +6,29 @@ from pathlib import Path
 from urllib.parse import quote
 
 from rlgrade.author.archive import read_folder
-from rlgrade.author.generate import generated
+from rlgrade.author.generate import generated_names
 from rlgrade.author.handout import HANDOUT, place_in_release, relinked
 from rlgrade.check.own import RELEASED, released_record
 from rlgrade.course import SETTINGS, Assignment
 from rlgrade.course.experiment import EXPERIMENT
+from rlgrade.course.seed import seed_path
 from rlgrade.errors import UserError
 from rlgrade.intake.answers import ANSWERS, blank_answers
 from rlgrade.judge.checks import CONFTEST, PUBLIC_CHECKS
 from rlgrade.release.forms import render
 from rlgrade.release.wheels import kit_wheel
 
+KIT = "kit"
+
 
 def support_files(assignment: Assignment) -> dict[str, bytes]:
     """The handout, the stubs, the notebook, and all that they need to run."""
-    names = {SETTINGS, PUBLIC_CHECKS, EXPERIMENT, *assignment.provided, *generated(assignment)}
+    names = {SETTINGS, PUBLIC_CHECKS, EXPERIMENT, *assignment.provided}
+    names.update(generated_names(assignment))
     if (assignment.public / CONFTEST).is_file():
         names.add(CONFTEST)
-    files = {name: (assignment.public / name).read_bytes() for name in sorted(names)}
-    _add_imported(files, assignment.public)
+    files = {name: _public_file(assignment, name) for name in sorted(names)}
+    _add_imported(files, assignment)
 
     def add_linked(path: Path) -> str:
         name = place_in_release(assignment, path)
@@ -34,7 +38,7 @@ def support_files(assignment: Assignment) -> dict[str, bytes]:
     files[HANDOUT] = relinked(assignment, add_linked).encode()
     files[RELEASED] = released_record(assignment)
     wheel, data = kit_wheel()
-    return files | {f"kit/{wheel}": data, "requirements.txt": f"./kit/{wheel}\n".encode()}
+    return files | {f"{KIT}/{wheel}": data, "requirements.txt": f"./{KIT}/{wheel}\n".encode()}
 
 
 def student_files(assignment: Assignment) -> dict[str, bytes]:
@@ -47,14 +51,24 @@ def student_files(assignment: Assignment) -> dict[str, bytes]:
     return {"START.md": start.encode()} | answers | support_files(assignment) | lab
 
 
-def _add_imported(files: dict[str, bytes], folder: Path) -> None:
+def _public_file(assignment: Assignment, name: str) -> bytes:
+    path = (assignment.public / name).resolve()
+    secret = (assignment.secret.parent, seed_path(assignment.course).parent)
+    if any(path.is_relative_to(folder.resolve()) for folder in secret):
+        raise UserError(f"{name} would go to students, and it is the secret file {path}")
+    if not path.exists() and name in generated_names(assignment):
+        raise UserError(f"{path} is missing: run `rlgrade generate {assignment.name}`")
+    return path.read_bytes()
+
+
+def _add_imported(files: dict[str, bytes], assignment: Assignment) -> None:
     """Add the public modules that these import, as an experiment may import its figures."""
     unread = [data for name, data in files.items() if name.endswith(".py")]
     while unread:
         for module in re.findall(rb"^\s*(?:from|import) (\w+)", unread.pop(), re.MULTILINE):
-            path = folder / f"{module.decode()}.py"
+            path = assignment.public / f"{module.decode()}.py"
             if path.name not in files and path.is_file():
-                files[path.name] = path.read_bytes()
+                files[path.name] = _public_file(assignment, path.name)
                 unread.append(files[path.name])
 
 

@@ -1,33 +1,37 @@
 """Wheels of the installed packages: the students' kit, and the whole grader without its course."""
 
-import base64
+import functools
 import hashlib
 import re
+import tempfile
+import zipfile
 from collections.abc import Iterable
 from importlib import metadata, resources
 from pathlib import Path
+
+from wheel.wheelfile import WheelFile
 
 from rlgrade.author.archive import Files, read_folder, under, zipped
 from rlgrade.release.forms import render
 
 PACKAGES = ("rlgrade", "rlgrade_envs", "rlgrade_tools")
 
-# The layers that `check`, `run`, `lab`, plain pytest and the notebook stand on.
-KIT_LAYERS = ("notebook", "check", "mistakes", "judge", "calls", "load", "course", "terminal")
+# The lower layers of the import contract in pyproject.toml, which is not installed. A test keeps
+# the two alike.
+KIT_LAYERS = "notebook check mistakes judge calls load course terminal errors results"
 KIT_COMMANDS = ("__init__", "_options", "check", "lab", "run")
 # The libraries whose version could change a score.
 PINNED = ("gymnasium", "numpy", "pytest", "scipy")
 KIT_LIBRARIES = "click cloudpickle gymnasium matplotlib msgspec numpy pillow pytest tqdm"
 
 
+@functools.cache
 def kit_wheel() -> tuple[str, bytes]:
     """Return the file name and contents of the wheel that students install."""
     allowed = (
         *(f"{package}/" for package in PACKAGES[1:]),
-        *(
-            f"rlgrade/{name}"
-            for name in (*KIT_LAYERS, "errors", "results", "cli", "__init__", "py.")
-        ),
+        *(f"rlgrade/{layer}{ending}" for layer in KIT_LAYERS.split() for ending in ("/", ".py")),
+        *(f"rlgrade/{name}" for name in ("cli.py", "__init__.py", "py.typed")),
         *(f"rlgrade/commands/{name}.py" for name in KIT_COMMANDS),
     )
     files = {name: data for name, data in _installed().items() if name.startswith(allowed)}
@@ -35,6 +39,7 @@ def kit_wheel() -> tuple[str, bytes]:
     return _wheel("rlgrade_student", files, needs)
 
 
+@functools.cache
 def grader_wheel() -> tuple[str, bytes]:
     return _wheel("rlgrade", _installed(), requirements().values())
 
@@ -67,10 +72,11 @@ def _wheel(name: str, code: Files, needs: Iterable[str]) -> tuple[str, bytes]:
     files = dict(code)
     for part in ("METADATA", "WHEEL", "entry_points.txt"):
         files[f"{info}/{part}"] = render(f"wheel/{part}", **values).encode()
-    rows = [f"{path},sha256={_digest(data)},{len(data)}\n" for path, data in files.items()]
-    files[f"{info}/RECORD"] = "".join([*rows, f"{info}/RECORD,,\n"]).encode()
-    return f"{name}-{version}-py3-none-any.whl", zipped(files)
-
-
-def _digest(data: bytes) -> str:
-    return base64.urlsafe_b64encode(hashlib.sha256(data).digest()).rstrip(b"=").decode()
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, f"{name}-{version}-py3-none-any.whl")
+        with WheelFile(path, "w", zipfile.ZIP_STORED) as wheel:
+            for file, data in files.items():
+                wheel.writestr(file, data)
+        # Packed again without the time of day, so that the same code gives the same wheel.
+        with WheelFile(path) as wheel:
+            return path.name, zipped({file: wheel.read(file) for file in wheel.namelist()})

@@ -5,7 +5,6 @@ from dataclasses import replace
 
 import pytest
 
-from rlgrade.course import Course
 from rlgrade.results import Status
 from rlgrade.sandbox.settings import Sandbox
 from rlgrade.workers.pool import Pool
@@ -128,7 +127,7 @@ def test_a_caller_that_fits_neither_helper_gains_nothing(grade):
 
 
 def test_of_two_that_may_use_each_other_one_has_to_do_the_work(planning):
-    dqn = Course(planning.course.root).assignment("dqn")
+    dqn = planning.course.assignment("dqn")
     text = dqn.reference["dqn.py"].replace(".max(axis=1)", ".min(axis=1)")
     text += """
 def double_dqn_targets(batch, online, target, gamma):
@@ -143,6 +142,44 @@ def double_dqn_targets(batch, online, target, gamma):
         for ending, loser in (("", "dqn_targets"), (circle, "double_dqn_targets")):
             result = pool.grade(replace(job(text + ending, "dqn.py"), explain=False))
             assert [each.name for each in result.questions if not each.passed] == [loser]
+
+
+TABLES = """
+class SampleMeanTable:
+    def __init__(self, actions, initial=0.0):
+        self.table, self.visits, self.start = {}, {}, np.full(actions, float(initial))
+    def row(self, state):
+        return self.table.setdefault(state, self.start.copy())
+    def predict(self, state):
+        return self.row(state)
+    def update(self, state, action, target):
+        self.visits[state, action] = n = self.visits.get((state, action), 0) + 1
+        self.row(state)[action] += (target - self.row(state)[action]) / n
+
+class ConstantStepTable(SampleMeanTable):
+    def __init__(self, actions, step, initial=0.0):
+        super().__init__(actions, initial)
+        self.step = step
+    def update(self, state, action, target):
+        self.row(state)[action] += self.step * (target - self.row(state)[action])
+"""
+
+
+def test_a_subclass_does_not_pay_for_its_parents_bug(planning):
+    q_learning = planning.course.assignment("q_learning")
+    with Pool(q_learning, Sandbox("if possible"), 1) as pool:
+
+        def grade(old, new):
+            work = job("import numpy as np" + TABLES.replace(old, new), "approximators.py")
+            result = pool.grade(
+                replace(work, only=("SampleMeanTable", "ConstantStepTable"), explain=False)
+            )
+            assert not result.questions[0].passed
+            return result.questions[1].score, bool(result.doubts)
+
+        assert grade("", "") == (4, False)
+        assert grade("self.step * (", "2 * self.step * (") == (1, False)
+        assert grade("np.full(actions, float(initial))", "np.ones(7)")[1]
 
 
 @pytest.mark.parametrize(

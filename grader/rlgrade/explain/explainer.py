@@ -4,11 +4,12 @@ import sys
 import traceback
 from collections.abc import Callable
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TypeVar
 
 from rlgrade.explain import slips
 from rlgrade.explain.example import ExampleFinder
+from rlgrade.explain.inheritance import with_parents_mended
 from rlgrade.explain.locating import Locator
 from rlgrade.explain.naming import MistakeFinder
 from rlgrade.explain.small_edits.function import Edit, functions_for
@@ -39,7 +40,15 @@ class Explainer:
     def _finder(self) -> MistakeFinder:
         return MistakeFinder(self._grader)
 
+    def settle(self, job: Job, result: Result) -> Result:
+        """Answer the doubts that mending a bug can. Unlike `explain`, this may add points."""
+        if not result.doubts:
+            return result
+        settled = partial(with_parents_mended, self._grader, self._locator, job, result)
+        return self._attempt(job, settled) or result
+
     def explain(self, job: Job, result: Result) -> Result:
+        self._grader.focus_on(job.files)
         questions = (self._explain(job, question) for question in result.questions)
         return replace(result, questions=tuple(questions))
 

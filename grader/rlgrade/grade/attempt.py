@@ -17,7 +17,7 @@ from rlgrade.load.obstacles import BY_REASON, Obstacle, chain
 from rlgrade.load.plan import Report
 from rlgrade.load.reach import Reach
 from rlgrade.results import CheckResult, Note, QuestionResult, Reason
-from rlgrade.sandbox.remote import LoadHistory, RemoteRunner
+from rlgrade.sandbox.remote import RemoteRunner
 
 # How a right caller fails when a helper's result has the right values in another form.
 MISFITS = {Reason.RAISED, Reason.FORM}
@@ -29,7 +29,6 @@ class Submission:
     """What is worked out once for all attempts at the same files, and only if it is needed."""
 
     def __init__(self, files: Mapping[str, bytes]) -> None:
-        self.history = LoadHistory()
         self._files = files
 
     @cached_property
@@ -182,7 +181,9 @@ class Attempt:
         if question.failed_helpers:
             # The reference cannot stand in for a parent: it keeps its data under other names.
             for parent in sorted(self._submission.reach.bases[name] & set(question.failed_helpers)):
-                doubts.append(
-                    f"{name} inherits from {parent}, and may have failed only for its bug."
-                )
+                doubts.append(inheritance_doubt(name, parent))
         return doubts
+
+
+def inheritance_doubt(name: str, parent: str) -> str:
+    return f"{name} inherits from {parent}, and may have failed only for its bug."

@@ -35,6 +35,7 @@ class Grader:
         )
         wanted = {file: [*names, *constants] for file, names in assignment.definitions.items()}
         self._plan = Plan(wanted, assignment.settings.provided)
+        self.focus_on({})
         self.reference = self.open(
             {name: text.encode() for name, text in assignment.reference.items()}
         )
@@ -63,11 +64,12 @@ class Grader:
         assignment = self.assignment
         names = [name for name in assignment.order if name in job.only or not job.only]
         submission = Submission(job.files)
+        self.focus_on(job.files)
 
         def attempt(budgets: Budgets) -> Attempt:
             def open_runner(loan: Loan | None) -> RemoteRunner:
                 plan = replace(self._plan, budgets=budgets, loan=loan)
-                return self.open(job.files, plan, submission.history)
+                return self.open(job.files, plan)
 
             return Attempt(
                 assignment, self.suite, self._audit, self._loans, submission, open_runner
@@ -113,14 +115,14 @@ class Grader:
         loan = self._loans.of(helpers) if helpers else None
         return self.open(files, replace(self._plan, loan=loan))
 
-    def open(
-        self,
-        files: Mapping[str, bytes],
-        plan: Plan | None = None,
-        history: LoadHistory | None = None,
-    ) -> RemoteRunner:
+    def focus_on(self, files: Mapping[str, bytes]) -> None:
+        """Have all runners for these files from now on share one limit on loading."""
+        self._focus = files, LoadHistory()
+
+    def open(self, files: Mapping[str, bytes], plan: Plan | None = None) -> RemoteRunner:
         """Return a confined runner for these files."""
         plan = plan or self._plan
+        history = self._focus[1] if files is self._focus[0] else None
         blanks = dict.fromkeys(plan.loan.homes.values() if plan.loan else (), b"")
         files = {**self.assignment.provided, **blanks, **files}
         return RemoteRunner(self._launcher, files, plan, history)

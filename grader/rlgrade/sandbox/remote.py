@@ -81,6 +81,10 @@ class LoadHistory:
 
     seconds: float = 0
     stopped: dict[StatementId, tuple[str, Reason]] = dataclasses.field(default_factory=dict)
+    # Kept apart, since a process that holds the reference must not choose what the feedback says.
+    stopped_with_loan: dict[StatementId, tuple[str, Reason]] = dataclasses.field(
+        default_factory=dict
+    )
 
 
 class RemoteRunner:
@@ -98,8 +102,8 @@ class RemoteRunner:
         self.report = Report()
         self.unloadable: CallFailed | None = None
         self._history = history or LoadHistory()
-        # A process that holds the reference must not choose what the feedback says.
-        self._stopped = dict(self._history.stopped) if plan.loan else self._history.stopped
+        self._stopped = self._history.stopped_with_loan if plan.loan else self._history.stopped
+        self._stopped |= self._history.stopped
         self._launcher = launcher
         self._files = files
         self._plan = plan

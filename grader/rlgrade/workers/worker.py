@@ -67,7 +67,7 @@ def serve(reader: IO[bytes], writer: IO[bytes]) -> None:
                     case Job(scored=Result() as scored) as job:
                         answer = explainer.explain(job, scored)
                     case Job() as job:
-                        answer = grader.grade(job)
+                        answer = explainer.settle(job, grader.grade(job))
                     case task:
                         answer = task(grader)
                 send(writer, pickle.dumps(answer))

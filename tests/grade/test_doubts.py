@@ -59,6 +59,7 @@ FORESEEN = [
     ),
     ("import subprocess", "subprocess.run(['true'])", "another process"),
     ("import os", "os.fork() or os._exit(0)", "does not allow"),
+    ("import os", "assert os.system('true') == 0", "another process"),
     ("import socket", "socket.socket().close()", "socket"),
     ("import os", "os.symlink('toy.py', 'link')", "a link"),
     ("import resource", "resource.setrlimit(resource.RLIMIT_NOFILE, (9, 9))", "a limit"),

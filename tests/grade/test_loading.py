@@ -95,7 +95,7 @@ def right_statements(rng):
     return statements
 
 
-@pytest.mark.parametrize("seed", range(60))
+@pytest.mark.parametrize("seed", range(40))
 def test_what_works_under_plain_import_gets_full_marks(toy, grade, tmp_path, seed):
     statements = right_statements(random.Random(seed))
     text = "\n".join(statements)

@@ -47,6 +47,11 @@ def load_folder(
     return program
 
 
+def _notes_on(assignment: Assignment, program: Program) -> list[Note]:
+    files = {source.file: source.data for source in program.sources.values()}
+    return program.report.notes + warnings_for(assignment, files)
+
+
 def warnings_for(assignment: Assignment, files: Mapping[str, bytes]) -> list[Note]:
     """Warn of what grading will not have or allow. It has whatever the provided files import."""
     given = {name: data for name, data in assignment.provided.items() if name.endswith(".py")}
@@ -120,8 +125,7 @@ class LocalRunner:
         program = load_folder(assignment, folder, console)
         runner = cls(ProgramHost(program), console)
         runner._loaded = assignment, program
-        files = {source.file: source.data for source in program.sources.values()}
-        runner.notes = program.report.notes + warnings_for(assignment, files)
+        runner.notes = _notes_on(assignment, program)
         return runner
 
     def load_whole(self, failures: Iterable[Reason | None]) -> bool:
@@ -135,6 +139,7 @@ class LocalRunner:
         with redirect_stdout(io.StringIO()):
             program = load_folder(assignment, program.folder, self._console, WHOLE)
         self._host, self._loaded = ProgramHost(program), None
+        self.notes = _notes_on(assignment, program)
         return True
 
     def begin(self, seconds: float) -> None:

@@ -173,11 +173,11 @@ class Attempt:
         if not lost:
             return []
         if not self.loaded:
-            return [f"The file could not be loaded: it {question.checks[0].reason}."]
+            return [f"the file could not be loaded: it {question.checks[0].reason}"]
         doubts = [text[:MAX_TEXT] for text in self._report.doubts.get(name, [])[:MAX_DOUBTS]]
         for obstacle in dict.fromkeys(self._obstacles[c] for c in lost if c in self._obstacles):
             missing = self._submission.missing if obstacle == Obstacle.LIBRARY else []
-            doubts.append(f"{name} {obstacle}{': ' if missing else ''}{', '.join(missing)}.")
+            doubts.append(f"{name} {obstacle}{': ' if missing else ''}{', '.join(missing)}")
         if question.failed_helpers:
             # The reference cannot stand in for a parent: it keeps its data under other names.
             for parent in sorted(self._submission.reach.bases[name] & set(question.failed_helpers)):
@@ -186,4 +186,4 @@ class Attempt:
 
 
 def inheritance_doubt(name: str, parent: str) -> str:
-    return f"{name} inherits from {parent}, and may have failed only for its bug."
+    return f"{name} inherits from {parent}, and may have failed only for its bug"

@@ -15,7 +15,14 @@ from typing import Any
 from rlgrade.errors import describe
 from rlgrade.load.lending import Lender
 from rlgrade.load.needs import DEFINITIONS, IMPORTS, Needs, packages_in
-from rlgrade.load.obstacles import ANY_NAME, BY_REASON, Obstacle, is_installed, obstacle_behind
+from rlgrade.load.obstacles import (
+    ANY_NAME,
+    BY_REASON,
+    Obstacle,
+    is_installed,
+    obstacle_behind,
+    silent_obstacles,
+)
 from rlgrade.load.places import from_notebook, locate
 from rlgrade.load.plan import Plan, Report, StatementId
 from rlgrade.load.split import TOO_DEEP, source_lines
@@ -146,8 +153,11 @@ class ModuleRun:
         for index in waiting:
             if (error := self._attempt(index, "needed")) is not None:
                 self._failed(index, "needed", error)
-        if "except" in self._source.text:
-            self._doubt_guarded_imports()
+        # Most files have neither, and are spared the search.
+        if "except" in self._source.text or "system" in self._source.text:
+            for index, (node, _) in enumerate(self._statements):
+                for obstacle in dict.fromkeys(silent_obstacles(node)):
+                    self._doubt(index, obstacle)
 
     def _note_syntax_errors(self) -> None:
         lines, strays = self._source.text.split("\n"), 0
@@ -237,16 +247,6 @@ class ModuleRun:
         if not isinstance(node, IMPORTS):
             self._doubt(index, obstacle)
 
-    def _doubt_guarded_imports(self) -> None:
-        """A `try` hides a failed import. Unless it has a substitute, that may be why code fails."""
-        substitutes = (*IMPORTS, *DEFINITIONS, ast.Lambda)
-        for index, (node, _) in enumerate(self._statements):
-            for child in ast.walk(node):
-                if isinstance(child, ast.Try) and not all(map(is_installed, packages_in(child))):
-                    handling = (each for handler in child.handlers for each in ast.walk(handler))
-                    if not any(isinstance(each, substitutes) for each in handling):
-                        self._doubt(index, Obstacle.LIBRARY)
-
     def _doubt(self, index: int, obstacle: Obstacle) -> None:
         """Cast doubt on the failure of each name that may depend on this statement."""
         names = [name for name, chosen in self._dependencies.items() if index in chosen]
@@ -254,7 +254,7 @@ class ModuleRun:
             doubts = self._report.doubts.setdefault(name, [])
             if len(doubts) < MAX_DOUBTS:
                 place = self._source.locate(self._statements[index].node.lineno).place
-                doubts.append(f"The code at {place} {obstacle}.")
+                doubts.append(f"the code at {place} {obstacle}")
 
     @cached_property
     def _dependencies(self) -> dict[str, set[int]]:

@@ -1,11 +1,13 @@
 """Tells a failure that the grader's surroundings caused from one that a bug caused."""
 
+import ast
 import importlib.util
 import sys
 import traceback
 from collections.abc import Iterator, Mapping
 from enum import StrEnum
 
+from rlgrade.load.needs import DEFINITIONS, IMPORTS, packages_in
 from rlgrade.results import Reason
 
 
@@ -50,6 +52,19 @@ ANY_NAME = "*"
 def obstacle_behind(error: BaseException, lost: Mapping[str, Obstacle]) -> Obstacle | None:
     """`lost` holds the global names whose statements met an obstacle."""
     return next(filter(None, (_obstacle(each, lost) for each in chain(error))), None)
+
+
+def silent_obstacles(node: ast.stmt) -> Iterator[Obstacle]:
+    """Those in a statement that would raise no exception for a check to see."""
+    substitutes = (*IMPORTS, *DEFINITIONS, ast.Lambda)
+    for child in ast.walk(node):
+        match child:
+            case ast.Try(handlers=handlers) if not all(map(is_installed, packages_in(child))):
+                handling = (each for handler in handlers for each in ast.walk(handler))
+                if not any(isinstance(each, substitutes) for each in handling):
+                    yield Obstacle.LIBRARY
+            case ast.Attribute(value=ast.Name("os"), attr="system"):
+                yield Obstacle.PROCESS
 
 
 def chain(error: BaseException | None) -> Iterator[BaseException]:

@@ -21,9 +21,8 @@ PREFIXES = {
     "test_backup": "bellman_backup",
     "test_evaluation": "policy_evaluation",
     "test_improvement": "policy_improvement",
-    "test_value_iteration": "value_iteration",
 }
-sys.path += [str(PUBLIC), str(SECRET)]
+sys.path += [str(SECRET), str(SECRET.parent), str(PUBLIC)]
 
 
 def hidden_rng(label):
@@ -46,8 +45,8 @@ def checks():
                 continue
             check = functools.partial(test, cases=cases)
             if "name" in inspect.signature(test).parameters:
-                solvers = ("policy_iteration", "value_iteration")
-                found += [(each, functools.partial(check, name=each)) for each in solvers]
+                questions = [case.values[0] for case in test.pytestmark[0].args[1]]
+                found += [(each, functools.partial(check, name=each)) for each in questions]
             else:
                 found += [(PREFIXES[each], check) for each in PREFIXES if name.startswith(each)]
     return found

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from rlgrade.judge.expect import expect, expect_close, frozen, indices, numbers, parts
+from rlgrade.judge import expect_close, expect_matches, expect_that, frozen, indices, numbers, parts
 from rlgrade_tools.dqn_loop import Batch, Transition
 from rlgrade_tools.network import Network
 
@@ -41,13 +41,15 @@ def sampled(student, buffer, size, rng):
 
     def fields(buffer, rng):
         batch = buffer.sample(size, rng)
-        return [np.asarray(getattr(batch, name)) for name in Batch._fields]
+        return [getattr(batch, name) for name in Batch._fields]
 
     batch = Batch(*student.hold(fields)(buffer, rng))
+    for name, field in zip(Batch._fields, batch, strict=True):
+        expect_that(isinstance(field, np.ndarray), f"{name} is {field!r:.60}, and not an array")
     rewards = numbers(batch.rewards, (size,), "rewards")
     which = np.abs(rewards[:, None] - BATCH.rewards).argmin(axis=1)
     for name, given, column in zip(Batch._fields, batch, BATCH, strict=True):
-        expect_close(given, column[which], 1e-6, f"{name} of the rows with rewards {rewards}")
+        expect_matches(given, column[which], f"{name} of the rows with rewards {rewards}")
     return batch, indices(which, (size,), len(TRANSITIONS))
 
 
@@ -65,9 +67,11 @@ def test_buffer_length(student):
 def test_buffer_rows(student, rng):
     """Samples whole transitions, with integer actions and boolean flags."""
     batch, _ = sampled(student, filled(student, 10), 4, rng)
-    expect(batch.actions.dtype.kind in "iu", f"actions are {batch.actions.dtype}, not integers")
+    expect_that(
+        batch.actions.dtype.kind in "iu", f"actions are {batch.actions.dtype}, not integers"
+    )
     for flags in (batch.terminated, batch.truncated):
-        expect(flags.dtype == bool, f"a flag is {flags.dtype}, not bool")
+        expect_that(flags.dtype == bool, f"a flag is {flags.dtype}, not bool")
 
 
 @pytest.mark.points(3, question="ReplayBuffer")
@@ -76,7 +80,7 @@ def test_buffer_forgets(student, rng):
     buffer, held = filled(student, 3), student.hold(rng)
     # Right code misses one with a chance of at most 3 (2/3)^60, which is under 1e-10.
     seen = sorted({int(n) for _ in range(30) for n in sampled(student, buffer, 2, held)[1]})
-    expect(seen == [1, 2, 3], f"30 batches of 2 held rows {seen}, and should hold [1, 2, 3]")
+    expect_that(seen == [1, 2, 3], f"30 batches of 2 held rows {seen}, and should hold [1, 2, 3]")
 
 
 @pytest.mark.points(3)
@@ -84,14 +88,14 @@ def test_schedule(student):
     """Holds at 1 until step 100, then falls to 0.2 by step 500."""
     for step, rate in {0: 1, 100: 1, 101: 0.998, 300: 0.6, 500: 0.2, 9000: 0.2}.items():
         given = student.exploration_rate(step, 1.0, 0.2, 100, 400)
-        expect_close(given, rate, 1e-6, f"ε at step {step}")
+        expect_matches(given, rate, f"ε at step {step}")
 
 
 def expect_targets(given, expected, rows):
     given = numbers(given, (4,), "the targets")
     for row in rows:
         kind = ("going on", "going on", "terminated", "truncated")[row]
-        expect_close(given[row], expected[row], 1e-5, f"the target of row {row} ({kind})")
+        expect_matches(given[row], expected[row], f"the target of row {row} ({kind})")
 
 
 @pytest.mark.points(4)
@@ -102,8 +106,10 @@ def test_targets(student):
 
 @pytest.mark.points(3)
 def test_targets_at_endings(student):
-    """Gives the handout's DQN targets at both kinds of ending."""
+    """Gives the handout's DQN targets at both kinds of ending, and at both at once."""
     expect_targets(student.dqn_targets(BATCH, TARGET, 0.5), [4, -0.5, 2, 1.5], rows=[2, 3])
+    both = student.dqn_targets(BATCH._replace(truncated=frozen([True] * 4)), TARGET, 0.5)
+    expect_matches(numbers(both, (4,))[2], 2, "the target of row 2, if it is also truncated")
 
 
 @pytest.mark.points(5)
@@ -117,7 +123,7 @@ def test_double_targets(student):
 def test_loss(student):
     """Gives the handout's loss."""
     result = student.loss_gradient(Q_VALUES, BATCH.actions, DOUBLE_TARGETS, 2.0)
-    expect_close(parts(result, "loss", "gradient")[0], 2.90625, 1e-5, "the loss")
+    expect_matches(parts(result, "loss", "gradient")[0], 2.90625, "the loss")
 
 
 @pytest.mark.points(4)
@@ -126,16 +132,17 @@ def test_gradient(student):
     result = student.loss_gradient(Q_VALUES, BATCH.actions, DOUBLE_TARGETS, 2.0)
     gradient = parts(result, "loss", "gradient")[1]
     expected = [[0.25, 0], [0, 0.5], [-0.5, 0], [0, 0.125]]
-    expect_close(gradient, expected, 1e-5, "the gradient", axes=("row", "action"))
+    expect_matches(gradient, expected, "the gradient", axes=("row", "action"))
 
 
 @pytest.mark.points(2)
 def test_update(student):
     """Moves the handout's target network a quarter of the way."""
-    target = student.hold(TARGET)
-    student.update_target(target, ONLINE, 0.25)
+    target, online = student.hold(TARGET), student.hold(ONLINE)
+    student.update_target(target, online, 0.25)
+    expect_close(online.parameters, ONLINE.parameters, 0, "the online network's parameters")
     expected = [[3.25, 1.75], [5, 3.75], [-3.25, -2.75]]
-    expect_close(target(np.eye(3)), expected, 1e-5, "the target network", ("state", "action"))
+    expect_matches(target(np.eye(3)), expected, "the target network", ("state", "action"))
 
 
 @pytest.mark.points(1)
@@ -143,6 +150,6 @@ def test_copy(student):
     """With tau = 1, makes a copy that stays put when the online network moves."""
     target, online = student.hold(TARGET), student.hold(ONLINE)
     student.update_target(target, online, 1.0)
-    expect_close(target.parameters, ONLINE.parameters, 1e-5, "the target's parameters")
+    expect_matches(target.parameters, ONLINE.parameters, "the target's parameters")
     student.hold(lambda network: network.parameters.fill(7))(online)
-    expect_close(target.parameters, ONLINE.parameters, 1e-5, "once `online` had moved, `target`")
+    expect_matches(target.parameters, ONLINE.parameters, "once `online` had moved, `target`")

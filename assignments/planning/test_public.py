@@ -5,43 +5,38 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from rlgrade.errors import Failure
-from rlgrade.judge.expect import compare, expect_close, indices, parts
+from rlgrade.judge import expect_close, expect_greedy, expect_matches, for_each, parts
 
 
 @pytest.fixture(scope="session")
 def cases(public_cases):
     """By name: R, T, gamma and tol; a policy with its exact V and Q; and V_star and Q_star."""
-    found = {name: SimpleNamespace() for name in ("machine", "weak", "strong")}
+    found = {name: SimpleNamespace() for name in ("machine", "rented", "weak", "strong")}
     for key, array in public_cases.items():
         name, field = key.split(".")
         setattr(found[name], field, array if array.ndim else float(array))
     return SimpleNamespace(**found)
 
 
-def expect_best(policy, Q):
-    chosen = indices(policy, (len(Q),), Q.shape[1], "the policy")
-    best = Q.argmax(axis=1)
-    wrong = Q.max(axis=1) - Q[np.arange(len(Q)), chosen] > 1e-9
-    if wrong.any():
-        s = wrong.argmax()
-        raise Failure(
-            f"state {s}: you chose action {chosen[s]}, worth {Q[s, chosen[s]]:.6g}; "
-            f"action {best[s]} is worth {Q[s, best[s]]:.6g}",
-            comparison=compare("action", ("state",), chosen, best, wrong),
-        )
-
-
 def expect_backups(backup, case):
     for s, a in np.ndindex(case.R.shape):
         value = backup(s, a, case.R, case.T, case.gamma, case.V)
-        expect_close(value, case.Q[s, a], within=1e-5, what=f"state {s}, action {a}")
+        expect_matches(value, case.Q[s, a], f"state {s}, action {a}")
+
+
+def expect_values(evaluation, case):
+    V = evaluation(case.policy, case.R, case.T, case.gamma, case.tol)
+    expect_close(V, case.V, within=case.bound, what="V", axes=("state",))
+
+
+def expect_improved(improvement, case):
+    expect_greedy(improvement(case.policy, case.R, case.T, case.V, case.gamma), case.Q, gap=1e-9)
 
 
 def expect_solution(result, case):
     V, policy = parts(result, "V", "policy")
     expect_close(V, case.V_star, within=case.bound_star, what="V", axes=("state",))
-    expect_best(policy, case.Q_star)
+    expect_greedy(policy, case.Q_star, gap=1e-9)
 
 
 @pytest.mark.points(2, seconds=1)
@@ -64,34 +59,39 @@ def test_evaluation_machine(student, cases):
     expect_close(V, case.V, within=case.bound, what="V", axes=("state",))
 
 
-@pytest.mark.points(4)
+@pytest.mark.points(3)
 def test_evaluation_river(student, cases):
     """Evaluates the policy LLRLRR in the strong current, at gamma = 0.7 and tol = 1e-6."""
-    case = cases.strong
-    V = student.policy_evaluation(case.policy, case.R, case.T, case.gamma, case.tol)
-    expect_close(V, case.V, within=case.bound, what="V", axes=("state",))
+    expect_values(student.policy_evaluation, cases.strong)
+
+
+@pytest.mark.points(1)
+def test_evaluation_rented(student, cases):
+    """Evaluates "always run" when rent takes 20 off each of the machine's rewards."""
+    expect_values(student.policy_evaluation, cases.rented)
 
 
 @pytest.mark.points(2, seconds=1)
 def test_improvement_machine(student, cases):
     """Improves on "always run" for the machine."""
-    case = cases.machine
-    expect_best(student.policy_improvement(case.policy, case.R, case.T, case.V, case.gamma), case.Q)
+    expect_improved(student.policy_improvement, cases.machine)
 
 
-@pytest.mark.points(3)
+@pytest.mark.points(2)
 def test_improvement_river(student, cases):
     """Improves on the policy LLRLRR in the strong current."""
-    case = cases.strong
-    expect_best(student.policy_improvement(case.policy, case.R, case.T, case.V, case.gamma), case.Q)
+    expect_improved(student.policy_improvement, cases.strong)
+
+
+@pytest.mark.points(1)
+def test_improvement_rented(student, cases):
+    """Improves on "always run" when rent takes 20 off each of the machine's rewards."""
+    expect_improved(student.policy_improvement, cases.rented)
 
 
 def both_solvers(points, seconds):
-    marks = {
-        name: pytest.mark.points(points, question=name, seconds=seconds)
-        for name in ("policy_iteration", "value_iteration")
-    }
-    return pytest.mark.parametrize("name", [pytest.param(n, marks=m) for n, m in marks.items()])
+    solvers = {"policy_iteration": points, "value_iteration": points}
+    return for_each("name", solvers, seconds=seconds)
 
 
 @both_solvers(3, seconds=1)
@@ -108,7 +108,14 @@ def test_solves_strong_current(student, cases, name):
     expect_solution(getattr(student, name)(case.R, case.T, case.gamma, case.tol), case)
 
 
-@both_solvers(3, seconds=2)
+@both_solvers(1, seconds=2)
+def test_solves_rented(student, cases, name):
+    """Solves the machine when rent takes 20 off each of its rewards."""
+    case = cases.rented
+    expect_solution(getattr(student, name)(case.R, case.T, case.gamma, case.tol), case)
+
+
+@both_solvers(2, seconds=2)
 def test_solves_weak_current(student, cases, name):
     """Solves the weak current at gamma = 0.9, with gamma and tol passed by keyword."""
     case = cases.weak

@@ -9,14 +9,12 @@ import gymnasium
 import numpy as np
 
 from rlgrade.errors import Failure
-from rlgrade.judge import replay
-from rlgrade.judge.expect import expect, indices, numbers, parts
+from rlgrade.judge import expect_that, indices, numbers, parts, replay, rounding
 from rlgrade.judge.student import Student
 from rlgrade_tools.action_values import State
 from rlgrade_tools.arrays import BoolArray, FloatArray, IntArray
 from rlgrade_tools.witness import Scene, Stage, Tape, restless, row_numbers, ruled_out
 
-TOLERANCE = 1e-4  # relative to a target, or absolute below 1: float32 stays well inside it
 SAME_SEED = "env.reset was given the same seed again, so the episodes repeat their luck"
 TABLES = {"double_q_learning": 2, "centred_q_learning": 2}
 
@@ -116,7 +114,7 @@ def observe(
     record, log, repeats = parts(held.testimony(), "record", "updates", "repeated seeds")
     steps = replay.confirm(record, stage)
     # Seeds that are drawn at random may coincide now and then.
-    expect(numbers(repeats, ()) <= episodes / 2, SAME_SEED)
+    expect_that(numbers(repeats, ()) <= episodes / 2, SAME_SEED)
     log = numbers(log, (None, 4), "the list of your targets")
     states = list(row_numbers(start.shape[1:-1]))
     sizes = (len(start), len(states), start.shape[-1])
@@ -129,8 +127,8 @@ def observe(
 
     played = replay.episodes(steps)
     for number, (*_, last) in enumerate(played, start=1):
-        expect(last.terminated or last.truncated, f"you left episode {number} before it ended")
-    expect(len(played) == episodes, f"you played {len(played)} episodes, and not {episodes}")
+        expect_that(last.terminated or last.truncated, f"you left episode {number} before it ended")
+    expect_that(len(played) == episodes, f"you played {len(played)} episodes, and not {episodes}")
     return run
 
 
@@ -177,7 +175,7 @@ def expect_targets(
             )
     if count < len(run.steps):
         raise Failure(f"{run.describe(count)}: you made no update of {name}")
-    expect(len(made) == count, f"you made {len(made)} updates of {name} in {count} steps")
+    expect_that(len(made) == count, f"you made {len(made)} updates of {name} in {count} steps")
 
 
 def expect_episode_targets(run: Run, wanted: Sequence[Mapping[tuple[State, int], float]]) -> None:
@@ -192,16 +190,19 @@ def expect_episode_targets(run: Run, wanted: Sequence[Mapping[tuple[State, int],
                 missed = next(iter(due))
                 raise Failure(f"episode {number}: you missed (state, action) {missed}{instead}")
             right = due.pop((update.state, update.action))
-            expect(
+            expect_that(
                 _close(update.target, right),
                 f"episode {number}: your target for state {update.state}, action {update.action} "
                 f"is {update.target:.6g}, not {right:.6g}",
             )
-    expect(next(made, None) is None, "you made more updates than the episodes call for")
+    expect_that(next(made, None) is None, "you made more updates than the episodes call for")
 
 
 def expect_policy_followed(run: Run) -> None:
-    """Fail unless the actions were drawn from `restless`, on the values as they then stood."""
+    """Fail unless the actions were drawn from `restless`, on the values as they then stood.
+
+    In Double Q-learning, a fair coin must also have picked the table of each update.
+    """
     now, before = run.values.here.mean(axis=1), run.values.earlier.mean(axis=1)
     forbidden = (ruled_out(now) & ruled_out(before))[np.arange(len(now)), run.actions]
     # One is forgiven: a sampler that rounds or smooths can stray once in ten million draws.
@@ -214,20 +215,33 @@ def expect_policy_followed(run: Run) -> None:
     # Rounding the values to float32 moves a chance by far less than this slack.
     one, other = (replay.Chances.exact(restless(values), slack=1e-3) for values in (now, before))
     replay.expect_actions(run.actions, one.either(other))
+    if run.loop == "double_q_learning":
+        coins = np.array([update.table for update in run.updates])
+        again = {"the same table as last time": np.eye(2)[np.concatenate([[0], coins[:-1]])]}
+        fair = replay.Chances.exact(np.full((len(coins), 2), 0.5))
+        replay.expect_actions(coins, fair, again, noun="table")
 
 
 def _close(given: Any, right: Any) -> Any:
-    return np.abs(given - right) <= TOLERANCE * np.maximum(np.abs(right), 1)
+    return np.abs(given - right) <= rounding(right)
 
 
 def expect_same_columns(given: Sequence[object], right: FloatArray, points: FloatArray) -> None:
     """Fail unless the features of these points differ from `right` only in their order."""
     unmatched = np.array([numbers(row, right.shape[1:], "the features") for row in given])
+    # No order changes a dot product, and two points are easier to follow than all of them.
+    products, wanted = unmatched @ unmatched.T, right @ right.T
+    if len(wrong := np.argwhere(np.abs(products - wanted) > rounding(len(right.T)))):
+        i, j = wrong[0]
+        raise Failure(
+            f"the features of {points[i].round(3)} and of {points[j].round(3)} should have a dot "
+            f"product of {wanted[i, j]:.4g}, and yours have {products[i, j]:.4g}"
+        )
     for column in right.T:
         gaps = np.abs(unmatched - column[:, None]).max(axis=0)
-        if gaps.min() > TOLERANCE:
+        if gaps.min() > rounding(1):
             raise Failure(
-                f"at the points {points.tolist()}, one feature should take the values "
+                f"at the points {points.round(3).tolist()}, one feature should take the values "
                 f"{column.round(3).tolist()}, and none of yours does"
             )
         unmatched = np.delete(unmatched, gaps.argmin(), axis=1)

@@ -7,13 +7,14 @@ Every training loop in this file keeps to these rules.
 - A terminal state has no future. An episode that a time limit cut short still has one.
 - It learns in place, and returns nothing. It touches an approximator only through
   `predict(state)` and `update(state, action, target)`, and passes states on as they are.
-- It draws each action afresh, using `rng`, with the probabilities `policy(values)`, where `values`
-  are the current predictions for the state. You may choose a step's action either before or after
-  the update for the previous step of that episode.
+- It draws each action afresh, with the probabilities `policy(values)`, where `values` are the
+  current predictions for the state. Draw from `rng`, or from any other generator. You may choose a
+  step's action either before or after the update for the previous step of that episode.
 - Except in `monte_carlo`, each step makes one update as the episode goes, for the state that it
   left and the action that it took.
 
-No function may change an array or list that it is given.
+Action values may be as far from 0 as ±1e12. No function may change an array or list that it is
+given.
 """
 
 from collections.abc import Sequence

@@ -12,11 +12,9 @@ from audit import (
     observe,
 )
 
-from rlgrade.judge.expect import expect, expect_close, frozen, indices, numbers
+from rlgrade.judge import expect_matches, expect_that, for_each, frozen, indices, numbers
 from rlgrade.judge.replay import episodes
 from rlgrade_tools.witness import Scene, Tape, shares_memory, teach
-
-CLOSE = 1e-5
 
 
 def array(*values):
@@ -31,9 +29,9 @@ def test_epsilon_greedy(student):
         (array(-4, -3, -1), 0.3, [0.1, 0.1, 0.8]),
     ):
         what = f"epsilon_greedy({values}, {epsilon})"
-        expect_close(student.epsilon_greedy(values, epsilon), right, CLOSE, what, ("action",))
+        expect_matches(student.epsilon_greedy(values, epsilon), right, what, ("action",))
     tied = numbers(student.epsilon_greedy(array(0, 0, 0), 0.3), (3,))
-    expect_close(tied.sum(), 1, CLOSE, "the sum of epsilon_greedy([0. 0. 0.], 0.3)")
+    expect_matches(tied.sum(), 1, "the sum of epsilon_greedy([0. 0. 0.], 0.3)")
 
 
 @pytest.mark.points(1)
@@ -41,9 +39,7 @@ def test_softmax(student):
     """Turns values into probabilities, large values included."""
     for values in (array(0, 1, 2), array(5000, 5001, 5002)):
         right = [0.186324, 0.307196, 0.506480]
-        expect_close(
-            student.softmax(values, 2.0), right, CLOSE, f"softmax({values}, 2)", ("action",)
-        )
+        expect_matches(student.softmax(values, 2.0), right, f"softmax({values}, 2)", ("action",))
 
 
 @pytest.mark.points(2)
@@ -55,14 +51,15 @@ def test_q_target(student):
         (array(2, 4, 3), True, 1.0),
     ):
         what = f"q_target(1, {values}, {terminated}, 0.9)"
-        expect_close(student.q_target(1.0, values, terminated, 0.9), right, CLOSE, what)
+        expect_matches(student.q_target(1.0, values, terminated, 0.9), right, what)
 
 
 def on_tape(student, loop, cases, rng, **options):
-    """Run a loop for three short episodes. The second ends at a time limit."""
+    """Run a loop for three short episodes. The second is truncated; the third ends both ways."""
     scenes, rewards, state = [], cases["rewards"].tolist(), 0
     for length, ended in zip(cases["lengths"].tolist(), cases["terminated"].tolist(), strict=True):
-        scenes.append(Scene(range(state, state + length + 1), rewards[:length], ended, not ended))
+        cut = len(scenes) > 0
+        scenes.append(Scene(range(state, state + length + 1), rewards[:length], ended, cut))
         rewards, state = rewards[length:], state + length + 1
     gamma = float(cases["gamma"])
     return observe(student, loop, Tape(scenes, 3), cases["start"], gamma, 3, rng, **options)
@@ -87,7 +84,9 @@ def test_cliff(student, rng):
     last = episodes(run.steps)[-1]
     total = sum(step.reward for step in last)
     cells = [step.state for step in last][:20]
-    expect(total == -13, f"episode 45 returned {total:g}, not -13. It began with cells {cells}")
+    expect_that(
+        total == -13, f"episode 45 returned {total:g}, not -13. It began with cells {cells}"
+    )
 
 
 @pytest.mark.points(2, question="sarsa")
@@ -117,7 +116,7 @@ def test_double_q_target(student):
     own, other = array(-3, -1, -2), array(10, 4, 7)
     for terminated, right in ((False, 3.0), (True, 1.0)):
         what = f"double_q_target(1, {own}, {other}, {terminated}, 0.5)"
-        expect_close(student.double_q_target(1.0, own, other, terminated, 0.5), right, CLOSE, what)
+        expect_matches(student.double_q_target(1.0, own, other, terminated, 0.5), right, what)
 
 
 @pytest.mark.points(2, question="double_q_learning")
@@ -137,12 +136,7 @@ def test_first_visit_returns(student):
         ["A", "B", "A", "A"], [0, 1, 0, 1], [1.0, 2.0, 4.0, 8.0], 0.5
     )
     right = {("A", 0): 4.0, ("B", 1): 6.0, ("A", 1): 8.0}
-    expect(
-        isinstance(returns, dict) and returns.keys() == right.keys(),
-        f"expected a dict with the keys {list(right)}, and got {returns!r:.200}",
-    )
-    for pair, value in right.items():
-        expect_close(returns[pair], value, CLOSE, f"the return of {pair}")
+    expect_matches(returns, right, "returns")
 
 
 @pytest.mark.points(2, question="monte_carlo")
@@ -154,26 +148,23 @@ def test_monte_carlo_targets(student, public_cases, rng):
     expect_episode_targets(run, wanted)
 
 
-@pytest.mark.parametrize(
-    "loop",
-    [
-        pytest.param(loop, marks=pytest.mark.points(1, question=loop))
-        for loop in ("q_learning", "sarsa", "expected_sarsa", "double_q_learning", "monte_carlo")
-    ],
-)
+DRAWING_LOOPS = ("q_learning", "sarsa", "expected_sarsa", "double_q_learning", "monte_carlo")
+
+
+@for_each("loop", dict.fromkeys(DRAWING_LOOPS, 1))
 def test_exploration(student, rng, loop):
     """Draws its actions on FrozenLake from the policy, with the values it has learned so far."""
     env = gymnasium.make("FrozenLake-v1", max_episode_steps=8, disable_env_checker=True)
     run = observe(student, loop, env, rng.uniform(-3, 3, (2, 16, 4)), 0.9, 25, rng)
-    expect(run.updates, "you made no update")
+    expect_that(run.updates, "you made no update")
     if loop != "monte_carlo":
         expect_targets(run, None)
     expect_policy_followed(run)
     # Fair draws give so few with a chance under 28 (2 / 4^6)^6, which is under 1e-18.
-    expect(
+    expect_that(
         len(blind_episodes(student, loop, rng)) > 2,
         "with all actions equally likely, your episodes repeat the same actions: each needs new "
-        "draws from `rng`",
+        "random numbers",
     )
 
 
@@ -184,7 +175,7 @@ def test_bonus_action(student):
     for temperature, right in ((0.5, 0), (1.5, 1), (3.0, 2)):
         action = indices(student.bonus_action(values, errors, temperature), (), 3, "the action")
         what = f"bonus_action({values}, {errors}, {temperature})"
-        expect(action == right, f"{what}: you chose {action}, not {right}")
+        expect_that(action == right, f"{what}: you chose {action}, not {right}")
 
 
 def centred_on_tape(student, cases, rng):
@@ -204,7 +195,9 @@ def test_centred_errors(student, public_cases, rng):
     """Acts with the bonus, and teaches the second approximator its squared errors."""
     run = centred_on_tape(student, public_cases, rng)
     for t, right in enumerate(public_cases["centred_actions"]):
-        expect(run.actions[t] == right, f"{run.describe(t)}: the best action with bonus is {right}")
+        expect_that(
+            run.actions[t] == right, f"{run.describe(t)}: the best action with bonus is {right}"
+        )
     expect_targets(run, public_cases["centred_errors"], run.of_table(1), "the error")
 
 
@@ -214,8 +207,8 @@ def expect_lessons(student, approximator, lessons, states, right):
     moments = ["at first", *(f"after update{lesson}" for lesson in lessons)]
     for moment, predictions, rows in zip(moments, history, right, strict=True):
         for state, prediction, row in zip(states, predictions, rows, strict=True):
-            expect_close(prediction, row, CLOSE, f"predict({state}) {moment}", ("action",))
-    expect(
+            expect_matches(prediction, row, f"predict({state}) {moment}", ("action",))
+    expect_that(
         not student.hold(shares_memory)(approximator, states[0]),
         "predict returns the approximator's own storage, and should return a new array",
     )
@@ -231,7 +224,7 @@ def test_sample_mean_table(student):
     seven = [[1, 1], [3, 1], [4.5, 1], [4.5, 1], [4.5, 2]]
     hand = [[1, 1], [1, 1], [1, 1], [1, -0.5], [1, -0.5]]
     right = zip(seven, hand, strict=True)
-    expect_lessons(student, student.SampleMeanTable(2, 1.0), TABLE_LESSONS, TABLE_STATES, right)
+    expect_lessons(student, student.SampleMeanTable(2, 1), TABLE_LESSONS, TABLE_STATES, right)
 
 
 @pytest.mark.points(1)
@@ -239,7 +232,7 @@ def test_constant_step_table(student):
     """Moves a quarter of the way to each target."""
     seven = [[1, 1], [1.5, 1], [2.625, 1], [2.625, 1], [2.625, 1.25]]
     hand = [[1, 1], [1, 1], [1, 1], [1, 0.625], [1, 0.625]]
-    table = student.ConstantStepTable(2, 0.25, 1.0)
+    table = student.ConstantStepTable(2, 0.25, 1)
     expect_lessons(student, table, TABLE_LESSONS, TABLE_STATES, zip(seven, hand, strict=True))
 
 
@@ -253,7 +246,7 @@ def test_linear_approximator(student):
 
 @pytest.mark.points(1)
 def test_tile_features(student, public_cases):
-    """Codes four points with two tilings of two tiles."""
+    """Codes six points with two tilings of two tiles."""
     points = public_cases["points"]
     given = [student.tile_features(point, 2, 2) for point in points]
     expect_same_columns(given, public_cases["tile_features"], points)
@@ -261,7 +254,7 @@ def test_tile_features(student, public_cases):
 
 @pytest.mark.points(1)
 def test_fourier_features(student, public_cases):
-    """Gives the basis of order 2 at four points."""
+    """Gives the basis of order 2 at six points."""
     points = public_cases["points"]
     given = [student.fourier_features(point, 2) for point in points]
     expect_same_columns(given, public_cases["fourier_features"], points)

@@ -13,6 +13,11 @@ MAX_FROM_ZERO = Misconception(
     "it is right while the best action is worth more than 0, and wrong when none is",
     "Where does your best value so far start? What if every action is worth less than that?",
 )
+FINITE_START = Misconception(
+    "finite_start",
+    "it goes wrong when every action's value is far enough below 0",
+    "Where does your best value so far start? Only one number is below all others.",
+)
 ARGMAX_FOR_MAX = Misconception(
     "argmax_for_max",
     "the best action's number is used in place of its value",
@@ -39,8 +44,33 @@ ONE_OUTCOME = Misconception(
     "An action can lead to several states. Does each of them add its share?",
 )
 
-# Sweeping until the values settle
+# Dynamic programming
 
+FIXED_SIZES = Misconception(
+    "fixed_sizes",
+    "it works for the handout's numbers of states and actions, and not for others",
+    "Where can you read both sizes?",
+)
+IGNORES_POLICY = Misconception(
+    "ignores_policy",
+    "the policy makes no difference to its evaluation",
+    "Which action should be backed up in each state? Not the best one, nor all of them.",
+)
+IGNORES_REWARD = Misconception(
+    "ignores_reward",
+    "the greedy step leaves out the reward",
+    "Two actions that lead to the same state can still pay differently.",
+)
+IGNORES_FUTURE = Misconception(
+    "ignores_future",
+    "where an action leads makes little or no difference to the greedy step",
+    "Is each next state's value there, weighted by its probability and by nothing else?",
+)
+ENDS_EARLY = Misconception(
+    "ends_early",
+    "the loop ends while the policy is still changing",
+    "Could two different policies pass your test for no change? Is there a cap on the rounds?",
+)
 TOL_IGNORED = Misconception(
     "tol_ignored",
     "a smaller tol does not make the result more accurate",
@@ -48,13 +78,23 @@ TOL_IGNORED = Misconception(
 )
 STOPS_AT_ONCE = Misconception(
     "stops_at_once",
-    "the sweeps stop after one or two, as if nothing had changed",
-    "Are your old and new values the same array by the time that you compare them?",
+    "the values are those of the first sweep or two",
+    "What does your stopping test see then? Are old and new values still two different arrays?",
 )
 SIGNED_CHANGE = Misconception(
     "signed_change",
-    "the stopping test misses values that fall, or lets them cancel values that rise",
+    "the stopping test sees changes in one direction only, or lets rises and falls cancel",
     "Values can fall as well as rise. Take the size of each change before you combine them.",
+)
+ONE_STATE_SETTLED = Misconception(
+    "one_state_settled",
+    "the sweeps stop as soon as one state has settled",
+    "They must go on while any state still changes.",
+)
+RELATIVE_STOP = Misconception(
+    "relative_stop",
+    "the larger the values, the larger a change the stopping test lets pass",
+    "tol is an absolute amount. If you use `np.allclose` or `np.isclose`, read about `rtol`.",
 )
 SWEEPS_CAPPED = Misconception(
     "sweeps_capped",

@@ -39,13 +39,13 @@ class ReplayBuffer:
         ### END SOLUTION
 
     def sample(self, batch_size: int, rng: np.random.Generator) -> Batch:
-        """Return `batch_size` of the transitions held, drawn at random (`rng` is for that).
+        """Return `batch_size` of the transitions held, drawn at random.
 
         Each row is a fresh draw, in which every transition is equally likely. Within a batch,
-        draw with or without replacement: `batch_size` is from 1 to `len(self)`. Sampling
-        removes nothing from the buffer.
+        draw with or without replacement: `batch_size` is from 1 to `len(self)`. Draw from `rng`,
+        or from any other generator. Sampling removes nothing from the buffer.
 
-        Each field of the `Batch` is an array, and row i of all six is one whole transition.
+        Each field of the `Batch` is a NumPy array, and row i of all six is one whole transition.
         States have shape (batch_size, features) and the rest (batch_size,). Actions stay
         integers and the two flags stay booleans, since other code indexes with them.
         """
@@ -73,7 +73,7 @@ def dqn_targets(batch: Batch, target: Network, gamma: float) -> FloatArray:
     """Return each transition's Q-learning target, shape (rows,).
 
     That is its reward, plus the discounted value that `target` gives to the best action of the
-    next state. `target(states)` has shape (rows, actions), and may be all negative.
+    next state. `target(states)` has shape (rows, actions), and may be all negative, down to -1e12.
 
     A terminated transition has no future, whether or not it is also truncated. One that is
     only truncated still has a future. Change neither the batch nor the network.

@@ -1,16 +1,39 @@
-"""The hidden checks. Tolerances leave room for float32."""
+"""The hidden checks."""
 
 import dqn as reference
 import numpy as np
 import pytest
-from buffer_replay import Stop, expect_uniform, replay
+from _shared.buffers import Buffer, Stop, expect_uniform
+from _shared.cases import (
+    BOTH,
+    ENDINGS,
+    GOES_ON,
+    TERMINATES,
+    TRUNCATES,
+    random_batch,
+    random_network,
+    rival_networks,
+)
+from _shared.targets import double_q_targets
 
-from rlgrade.judge.expect import expect, expect_close, frozen, numbers, parts
-from rlgrade.judge.replay import near_best
-from rlgrade_tools.dqn_loop import Batch, Transition
-from rlgrade_tools.network import Network
+from rlgrade.judge import (
+    call_unchanged,
+    expect_agrees,
+    expect_close,
+    expect_matches,
+    expect_one_of,
+    expect_that,
+    for_each,
+    numbers,
+    parts,
+)
+from rlgrade_tools.dqn_loop import Transition
 
-WITHIN = 1e-4
+
+def replay(student, capacity, stops, rng, features=3):
+    """Return the ages of the sampled rows at each stop."""
+    stream = random_batch(rng, stops[-1].added, (features, 6), ENDINGS)
+    return Buffer(student, "ReplayBuffer", Transition).expect_latest(capacity, stream, stops, rng)
 
 
 @pytest.mark.points(3, question="ReplayBuffer")
@@ -31,7 +54,7 @@ def test_buffer_sizes(student, rng):
     replay(student, 1, [Stop(1, 1), Stop(2, 1), Stop(5, 1)], rng, features=1)
     ages = replay(student, 1200, [Stop(1100, 64), Stop(2700, 300, 2)], rng, features=7)[-1]
     # Right code avoids a tenth of the buffer with a chance of at most 0.9^600.
-    expect(len(np.unique(ages // 120)) == 10, "a part of a large buffer is never sampled")
+    expect_that(len(np.unique(ages // 120)) == 10, "a part of a large buffer is never sampled")
 
 
 @pytest.mark.points(2, question="ReplayBuffer")
@@ -58,9 +81,7 @@ def test_buffer_uniform(student, rng, when, capacity, added):
 
 
 def expect_rates(student, steps, *schedule):
-    for step in map(int, steps):
-        given = student.exploration_rate(step, *schedule)
-        expect_close(given, reference.exploration_rate(step, *schedule), 1e-6, f"ε at step {step}")
+    expect_agrees(student, reference.exploration_rate, [(int(step), *schedule) for step in steps])
 
 
 def schedule(rng):
@@ -91,133 +112,74 @@ def test_schedule_edges(student):
         expect_rates(student, range(6), *edge)
 
 
-def network(rng, sizes=(4, 8, 3), shift=0.0):
-    """Its outputs lie within 4 of `shift`, and none of its biases is zero."""
-    made = Network(sizes, rng, "tanh")
-    made.parameters += rng.normal(0, 0.5, made.parameters.shape)
-    if len(sizes) > 2:
-        made.weights[-1][:] *= 3.5 / np.abs(made.weights[-1]).sum(axis=0)
-    made.biases[-1][:] = shift + rng.uniform(-0.5, 0.5, sizes[-1])
-    return made
+PLAIN, DOUBLE = "dqn_targets", "double_dqn_targets"
 
 
-def batch(rng, rows=24, sizes=(4, 8, 3), endings=((False, False),)):
-    """The rows take each pair of (terminated, truncated) in `endings` in turn."""
-    states, next_states = rng.normal(size=(2, rows, sizes[0]))
-    flags = rng.permutation(np.resize(endings, (rows, 2))).T.copy()
-    actions = rng.integers(sizes[-1], size=rows)
-    return Batch(states, actions, rng.normal(0, 2, rows), next_states, *flags)
+def expect_targets(student, name, batch, online, target, gamma):
+    """DQN is Double DQN in which the target network also chooses."""
+    networks = (target,) if name == PLAIN else (online, target)
+    choosing, valuing = networks[0](batch.next_states), target(batch.next_states)
+    legal = double_q_targets(batch.rewards, choosing, valuing, batch.terminated, gamma)
+    given = getattr(student, name)(batch, *networks, gamma)
+    expect_one_of(given, legal, "targets", ("row",), entrywise=True)
 
 
-ENDINGS = ((False, False), (True, False), (False, True), (True, True))
-# (rows, sizes, gamma). Square outputs hide a wrong axis from any test of shape.
-ODD_CASES = [(1, (2, 4, 3), 0.9), (5, (5, 4, 5), 1.0), (6, (1, 4, 1), 0.7), (70, (3, 6), 0.0)]
-
-
-def expect_plain(student, rows, target, gamma):
-    expected = reference.dqn_targets(rows, target, gamma)
-    expect_close(student.dqn_targets(rows, target, gamma), expected, WITHIN, "targets", ("row",))
-
-
-def expect_double(student, rows, online, target, gamma):
-    given = student.double_dqn_targets(rows, online, target, gamma)
-    given = numbers(given, rows.rewards.shape, "targets")
-    futures = target(rows.next_states) * ~rows.terminated[:, None]
-    candidates = rows.rewards[:, None] + gamma * futures
-    # Of the actions that tie for best, take the one that the student's answer points to.
-    legal = near_best(online(rows.next_states))
-    chosen = np.where(legal, np.abs(candidates - given[:, None]), np.inf).argmin(axis=1)
-    expect_close(given, candidates[np.arange(len(given)), chosen], WITHIN, "targets", ("row",))
-
-
-def expect_unchanged(student, function, rng, count):
-    networks = [network(rng) for _ in range(count)]
-    held = [student.hold(each) for each in networks]
-    rows = Batch(*map(frozen, batch(rng, endings=ENDINGS)))
-    numbers(function(rows, *held, 0.9), rows.rewards.shape, "targets")
-    for before, after in zip(networks, held, strict=True):
-        expect_close(after.parameters, before.parameters, 0, "a network's parameters")
-
-
-@pytest.mark.points(3, question="dqn_targets")
-def test_targets_going_on(student, rng):
-    """Adds the discounted best value of the next state, be it positive or negative."""
+@for_each("name", {PLAIN: 3, DOUBLE: 3})
+def test_targets_going_on(student, rng, name):
+    """Adds the discounted value of the right next action, be it positive or negative."""
     for shift in (6, -6, 0):
-        expect_plain(student, batch(rng), network(rng, shift=shift), rng.uniform(0.5, 0.95))
+        online, target = rival_networks(rng, shift=shift)
+        expect_targets(student, name, random_batch(rng), online, target, rng.uniform(0.5, 0.95))
+        expect_targets(student, name, random_batch(rng), random_network(rng), target, 0.99)
+    networks = rival_networks(rng, shift=-6)
+    for network in networks:
+        network.weights[-1][:] *= 1e11
+        network.biases[-1][:] *= 1e11
+    expect_targets(student, name, random_batch(rng), *networks, 0.9)
 
 
-@pytest.mark.points(2, question="dqn_targets")
+@for_each("name", {PLAIN: 2, DOUBLE: 1})
 @pytest.mark.parametrize(
-    ("which", "endings"),
+    ("which", "ending"),
     [
-        ("Gives a terminated transition no future", ENDINGS[:2]),
-        ("Keeps the future of a transition that a time limit cut short", ENDINGS[::2]),
-        ("Gives no future to a transition that terminates just as time runs out", ENDINGS[::3]),
+        ("Gives a terminated transition no future", TERMINATES),
+        ("Keeps the future of a transition that a time limit cut short", TRUNCATES),
+        ("Gives no future to a transition that terminates just as time runs out", BOTH),
     ],
 )
-def test_targets_endings(student, rng, which, endings):
+def test_targets_endings(student, rng, name, which, ending):
     """{which}."""
-    for shift in (6, -6):
-        rows = batch(rng, endings=endings)
-        expect_plain(student, rows, network(rng, shift=shift), rng.uniform(0.5, 0.95))
+    for shift, endings in ((6, (GOES_ON, ending)), (-6, (GOES_ON, ending)), (6, (ending,))):
+        batch, gamma = random_batch(rng, endings=endings), rng.uniform(0.5, 0.95)
+        expect_targets(student, name, batch, *rival_networks(rng, shift=shift), gamma)
 
 
-@pytest.mark.points(3, question="dqn_targets")
-def test_targets_sizes(student, rng):
-    """Works for any number of rows and actions, any discount, and a batch that is all endings."""
-    for rows, sizes, gamma in ODD_CASES:
-        expect_plain(student, batch(rng, rows, sizes, ENDINGS), network(rng, sizes), gamma)
-    expect_plain(student, batch(rng, endings=ENDINGS[1::2]), network(rng), 0.9)
-
-
-@pytest.mark.points(1, question="dqn_targets")
-def test_targets_pure(student, rng):
-    """Changes neither the batch nor the network."""
-    expect_unchanged(student, student.dqn_targets, rng, 1)
-
-
-def rivals(rng, sizes=(4, 8, 3), shift=0.0):
-    """Two networks that rank the actions in opposite orders, so that their roles always show."""
-    target = network(rng, sizes, shift)
-    online = target.copy()
-    online.weights[-1][:] *= -1
-    online.biases[-1][:] = 2 * shift - target.biases[-1]
-    return online, target
-
-
-@pytest.mark.points(3, question="double_dqn_targets")
-def test_double_roles(student, rng):
-    """Lets the online network choose, and the target network value the choice."""
-    for shift in (6, -6):
-        expect_double(student, batch(rng), *rivals(rng, shift=shift), rng.uniform(0.5, 0.95))
-        expect_double(student, batch(rng), network(rng), network(rng, shift=shift), 0.99)
-
-
-@pytest.mark.points(3, question="double_dqn_targets")
-def test_double_endings(student, rng):
-    """Tells a terminal state from a time limit."""
-    for shift, endings in ((6, ENDINGS), (-6, ENDINGS), (6, ENDINGS[1::2])):
-        expect_double(student, batch(rng, endings=endings), *rivals(rng, shift=shift), 0.8)
-
-
-@pytest.mark.points(2, question="double_dqn_targets")
-def test_double_sizes(student, rng):
+@for_each("name", {PLAIN: 3, DOUBLE: 2})
+def test_targets_sizes(student, rng, name):
     """Works for any number of rows and actions, and any discount."""
-    for rows, sizes, gamma in ODD_CASES:
-        expect_double(student, batch(rng, rows, sizes, ENDINGS), *rivals(rng, sizes), gamma)
+    # (rows, sizes, gamma). Square outputs hide a wrong axis from any test of shape.
+    odd = (1, (2, 4, 3), 0.9), (5, (5, 4, 5), 1.0), (6, (1, 4, 1), 0.7), (70, (3, 6), 0.0)
+    for rows, sizes, gamma in odd:
+        batch = random_batch(rng, rows, sizes, ENDINGS)
+        expect_targets(student, name, batch, *rival_networks(rng, sizes), gamma)
 
 
-@pytest.mark.points(1, question="double_dqn_targets")
-def test_double_ties(student, rng):
+@pytest.mark.points(1, question=DOUBLE)
+def test_targets_ties(student, rng):
     """Values one of the best actions when several tie."""
-    online = Network.from_parameters([4, 3], [0] * 12 + [-1, 2, 2])
-    expect_double(student, batch(rng), online, network(rng, shift=6), 0.9)
+    online, target = rival_networks(rng, shift=6)
+    online.weights[-1][:], online.biases[-1][:] = 0, (-1, 2, 2)
+    expect_targets(student, DOUBLE, random_batch(rng), online, target, 0.9)
 
 
-@pytest.mark.points(1, question="double_dqn_targets")
-def test_double_pure(student, rng):
-    """Changes neither the batch nor the networks."""
-    expect_unchanged(student, student.double_dqn_targets, rng, 2)
+@for_each("name", {PLAIN: 1, DOUBLE: 1})
+def test_targets_pure(student, rng, name):
+    """Changes neither the batch nor a network."""
+    batch, networks = random_batch(rng, endings=ENDINGS), rival_networks(rng)
+    given = call_unchanged(
+        student, name, batch, *(networks[1:] if name == PLAIN else networks), 0.9
+    )
+    numbers(given, batch.rewards.shape, "targets")
 
 
 def regression(rng, errors, actions=3):
@@ -236,9 +198,9 @@ def expect_loss(student, case, *delta, loss=True, gradient=True):
     expected = reference.loss_gradient(*case, *delta)
     given = parts(student.loss_gradient(*case, *delta), "loss", "gradient")
     if loss:
-        expect_close(given[0], expected[0], WITHIN * max(1, expected[0]), "the loss")
+        expect_matches(given[0], expected[0], "the loss")
     if gradient:
-        expect_close(given[1], expected[1], WITHIN, "the gradient", ("row", "action"))
+        expect_matches(given[1], expected[1], "the gradient", ("row", "action"))
 
 
 @pytest.mark.points(2, question="loss_gradient")
@@ -273,24 +235,25 @@ def test_loss_sizes(student, rng):
 @pytest.mark.points(1, question="loss_gradient")
 def test_loss_pure(student, rng):
     """Changes none of its arguments."""
-    case = map(frozen, regression(rng, both_signs(rng, 0.2, 3)))
-    numbers(parts(student.loss_gradient(*case, 1.0), "loss", "gradient")[1], (6, 3), "the gradient")
+    case = regression(rng, both_signs(rng, 0.2, 3))
+    result = call_unchanged(student, "loss_gradient", *case, 1.0)
+    numbers(parts(result, "loss", "gradient")[1], (6, 3), "the gradient")
 
 
 def expect_tracking(student, rng, sizes, taus):
     """Alternate updates with changes to the online network, made in place as Adam makes them."""
-    target, online = network(rng, sizes), network(rng, sizes)
+    target, online = random_network(rng, sizes), random_network(rng, sizes)
     held_target, held_online = student.hold(target), student.hold(online)
     overwrite = student.hold(lambda held, values: np.copyto(held.parameters, values))
     for tau in taus:
         student.update_target(held_target, held_online, tau)
         reference.update_target(target, online, tau)
         expect_close(held_online.parameters, online.parameters, 0, "the online parameters")
-        online = network(rng, sizes)
+        online = random_network(rng, sizes)
         overwrite(held_online, online.parameters)
-        expect_close(held_target.parameters, target.parameters, 1e-5, "the target's parameters")
+        expect_matches(held_target.parameters, target.parameters, "the target's parameters")
     state = rng.normal(size=sizes[0])
-    expect_close(held_target(state), target(state), WITHIN, "the target's outputs")
+    expect_matches(held_target(state), target(state), "the target's outputs")
 
 
 @pytest.mark.points(4, question="update_target")

@@ -6,7 +6,7 @@ Throughout, for any number of states S and actions A:
     T       floats of shape (S, A, S): T[s, a, n] is the probability of going from s to n under a
     gamma   the discount, above 0 and below 1
     policy  S integers: the action to take in each state
-    V       S floats: a value for each state
+    V       S floats: a value for each state, which may be as far from 0 as ±1e12
 
 Keep the signatures as they are. No function may change an array that it is given.
 """
@@ -33,7 +33,7 @@ def policy_evaluation(
     """Return the value of each state under `policy`, to within tol / (1 - gamma).
 
     Sweeping until no state's value rises or falls by `tol` or more achieves that. With `gamma`
-    near 1 it takes thousands of sweeps.
+    near 1 it takes thousands of sweeps, however many states there are.
     """
     ### BEGIN SOLUTION
     num_states = len(R)

@@ -31,7 +31,7 @@ def public_cases() -> dict[str, Any]:
     centred = rewards - means + GAMMA * centred_future
     bonus_actions = (first + TEMPERATURE * second**0.5)[states].argmax(axis=1)
     judged = [b[after, a[after].argmax(axis=1)] for a, b in ((first, second), (second, first))]
-    points = np.array([[0.1, 0.3], [0.3, 0.4], [0.6, 0.7], [1.0, 0.0]])
+    points = np.array([[0.1, 0.3], [0.6, 0.7], [1.0, 0.0], [0.3, 0.9], [0.1, 0.9], [0.9, 0.4]])
     return {
         "gamma": GAMMA,
         "temperature": TEMPERATURE,

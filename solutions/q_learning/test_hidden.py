@@ -1,29 +1,37 @@
 """The hidden checks."""
 
+import itertools
+
+import cases
 import gymnasium
 import numpy as np
 import pytest
-import rules
+from _shared.cases import BOTH, TERMINATES, TRUNCATES, distinct_values, random_tape
+from _shared.targets import q_target, td_target
 from approximators import fourier_features, tile_features
 from audit import expect_same_columns, observe
 
-from rlgrade.judge.expect import expect, expect_close, frozen, indices, numbers
-from rlgrade_tools.witness import Scene, Tape, restless, shares_memory, teach
+from rlgrade.judge import (
+    call_unchanged,
+    expect_close,
+    expect_greedy,
+    expect_matches,
+    expect_that,
+    for_each,
+    frozen,
+    numbers,
+    rounding,
+)
+from rlgrade_tools.witness import restless, shares_memory, teach
 
-CLOSE = 1e-5
-LOOPS = (*rules.ONE_STEP, "monte_carlo")
-
-
-def spread(rng, count, centre=0.0):
-    """Return values in random order, far enough apart that no rounding ties them."""
-    return frozen(centre + rng.permutation(np.cumsum(rng.uniform(0.05, 0.5, count))))
+LOOPS = (*cases.ONE_STEP, "monte_carlo")
 
 
 def value_arrays(rng):
     """Yield positive, negative and mixed values, with the best in each place and at exactly 0."""
     for count in (1, 2, 3, 5, 8):
-        for centre in (0.0, -9.0, -0.8, -2e4):
-            yield spread(rng, count, centre) * (1.0 if centre > -10 else 1e3)
+        for centre, scale in ((0.0, 1), (-9.0, 1), (-0.8, 1), (-9.0, 1e11)):
+            yield scale * distinct_values(rng, count, centre)
     for shift in range(3):
         yield np.roll([0.0, -1.0, -2.0], shift)
 
@@ -32,9 +40,9 @@ def expect_epsilon_greedy(student, values, epsilon):
     given = numbers(student.epsilon_greedy(frozen(values), epsilon), values.shape)
     extra = given - epsilon / len(values)
     best = values == values.max()
-    expect_close(extra[~best], np.zeros((~best).sum()), CLOSE)
-    expect_close(extra[best].sum(), 1 - epsilon, CLOSE)
-    expect((extra >= -CLOSE).all(), "an action has less than its share of ε")
+    expect_matches(extra[~best], np.zeros((~best).sum()))
+    expect_matches(extra[best].sum(), 1 - epsilon)
+    expect_that((extra >= -rounding(1)).all(), "an action has less than its share of ε")
 
 
 @pytest.mark.points(2, question="epsilon_greedy")
@@ -42,9 +50,10 @@ def test_epsilon_greedy(student, rng):
     """Is right for any number of actions, for negative values, and for ε from 0 to 1."""
     for count in (1, 2, 3, 7):
         for epsilon, centre in ((0.0, -9), (1.0, 0), (rng.uniform(0.1, 0.9), -9), (0.01, -0.8)):
-            expect_epsilon_greedy(student, spread(rng, count, centre), epsilon)
+            expect_epsilon_greedy(student, distinct_values(rng, count, centre), epsilon)
     for shift in range(3):
         expect_epsilon_greedy(student, np.roll([0.0, -1.0, -2.0], shift), 0.3)
+        expect_epsilon_greedy(student, np.roll([-1e11, -2e11, -3e11], shift), 0.3)
 
 
 @pytest.mark.points(1, question="epsilon_greedy")
@@ -59,9 +68,9 @@ def test_softmax(student, rng):
     """Is right at low and high temperatures."""
     for count in (1, 2, 4, 7):
         for temperature in (rng.uniform(0.1, 0.3), 1.0, rng.uniform(2, 20)):
-            values = spread(rng, count, -2.0)
+            values = distinct_values(rng, count, -2.0)
             weights = np.exp(values / temperature)
-            expect_close(student.softmax(values, temperature), weights / weights.sum(), CLOSE)
+            expect_matches(student.softmax(values, temperature), weights / weights.sum())
 
 
 @pytest.mark.points(1)
@@ -74,18 +83,14 @@ def test_softmax_extremes(student, rng):
         for temperature in (2.0**-13, 4.0):
             values = frozen((level + offsets) * temperature)
             expect_close(student.softmax(values, temperature), right, 0.01)
-    expect_close(student.softmax(frozen(np.array([-9e4, 9e4, 0])), 1.0), [0, 1, 0], CLOSE)
+    expect_matches(student.softmax(frozen(np.array([-9e4, 9e4, 0])), 1.0), [0, 1, 0])
 
 
-def target_cases(rng, terminated):
-    """Yield a reward, the next values, γ, and the weight that the future gets."""
+def target_cases(rng):
+    """Yield a reward, the next values and γ."""
     for number, values in enumerate(value_arrays(rng)):
         gamma = (rng.uniform(0.3, 0.95), 1.0, rng.uniform(0.3, 0.95), 0.0, 0.5)[number % 5]
-        yield rng.uniform(-5, 5), frozen(values), gamma, 0.0 if terminated else gamma
-
-
-def expect_target(given, right):
-    expect_close(given, right, CLOSE * max(1, abs(right)))
+        yield rng.uniform(-5, 5), frozen(values), gamma
 
 
 def endings(going_on, ended):
@@ -101,31 +106,28 @@ def endings(going_on, ended):
 @endings(2, 1)
 def test_q_target(student, rng, terminated, when):
     """Is right {when}, for values of either sign and any γ."""
-    for reward, values, gamma, weight in target_cases(rng, terminated):
+    for reward, values, gamma in target_cases(rng):
         given = student.q_target(reward, values, terminated, gamma)
-        expect_target(given, reward + weight * values.max())
+        expect_matches(given, q_target(reward, values, terminated, gamma))
 
 
 @endings(2, 1)
 def test_double_q_target(student, rng, terminated, when):
     """Is right {when}, for values of either sign and any γ."""
-    for reward, own, gamma, weight in target_cases(rng, terminated):
+    for reward, own, gamma in target_cases(rng):
         other = frozen(rng.uniform(-9, 5, len(own)))
         given = student.double_q_target(reward, own, other, terminated, gamma)
-        expect_target(given, reward + weight * other[own.argmax()])
+        expect_matches(given, td_target(reward, other[own.argmax()], terminated, gamma))
     if not terminated:
+        # Any tied action will do, and so will a mean over them.
         own, other = frozen(np.array([1.0, 3.0, 3.0])), frozen(np.array([9.0, 2.0, 4.0]))
-        given = numbers(student.double_q_target(0.0, own, other, False, 1.0), ())
-        expect(2 - CLOSE <= given <= 4 + CLOSE, "a tie let in the value of a worse action")
+        expect_close(student.double_q_target(0.0, own, other, False, 1.0), 3, 1 + rounding(4))
 
 
 def expect_returns(student, states, actions, rewards, gamma):
-    arguments = [list(states), list(actions), list(rewards)]
-    given = student.first_visit_returns(*arguments, gamma)
-    expect(arguments == [states, actions, rewards], "an argument was changed")
-    right = rules.first_returns(list(zip(states, actions, strict=True)), rewards, gamma)
-    expect(isinstance(given, dict) and given.keys() == right.keys(), "the keys are wrong")
-    expect_close([given[pair] for pair in right], list(right.values()), 1e-4)
+    given = call_unchanged(student, "first_visit_returns", states, actions, rewards, gamma)
+    pairs = list(zip(states, actions, strict=True))
+    expect_matches(given, cases.first_returns(pairs, rewards, gamma))
 
 
 @pytest.mark.points(1, question="first_visit_returns")
@@ -151,20 +153,17 @@ def test_bonus_action(student, rng):
     """Picks a best action for any temperature, negative values and negative errors."""
     for number in range(60):
         count, temperature = 2 + number % 5, (0.0, rng.uniform(0.2, 0.6), 2.0, 3.0)[number % 4]
-        values = frozen(rng.uniform(-1, 1, count) - 20 * (number % 3 == 0))
+        scale = 1e11 if number % 9 == 0 else 1
+        values = frozen((rng.uniform(-1, 1, count) - 8 * (number % 3 == 0)) * scale)
         errors = frozen(rng.uniform(-2, 4, count))
-        action = indices(student.bonus_action(values, errors, temperature), (), count)
-        scores = rules.bonus_scores(values, errors, temperature)
-        expect(scores[action] >= scores.max() - 1e-4, "another action scores higher")
+        action = student.bonus_action(values, errors, temperature)
+        expect_greedy(action, cases.bonus_scores(values, errors, temperature), what="the action")
     tied = frozen(np.array([0.0, 1.0, 1.0]))
-    expect(
-        indices(student.bonus_action(tied, tied, 1.0), (), 3) > 0, "a tie went to a worse action"
-    )
+    expect_greedy(student.bonus_action(tied, tied, 1.0), 2 * tied, what="the action")
 
 
 def each_loop(points, **more):
-    marks = {loop: pytest.mark.points(more.get(loop, points), question=loop) for loop in LOOPS}
-    return pytest.mark.parametrize("loop", [pytest.param(x, marks=marks[x]) for x in LOOPS])
+    return for_each("loop", dict.fromkeys(LOOPS, points) | more)
 
 
 def replayed(student, loop, env, shape, gamma, episodes, rng):
@@ -173,7 +172,7 @@ def replayed(student, loop, env, shape, gamma, episodes, rng):
     exploration = temperature if loop == "centred_q_learning" else restless
     start = rng.uniform(-4, 2, (2, *shape))
     run = observe(student, loop, env, start, gamma, episodes, rng, exploration)
-    rules.expect_learning(run, gamma)
+    cases.expect_learning(run, gamma)
     return run, temperature
 
 
@@ -195,16 +194,12 @@ def test_blackjack(student, rng, loop):
 @each_loop(3, q_learning=5, sarsa=5)
 def test_everything(student, rng, loop):
     """Explores and learns by the rules, through revisits, long episodes and every kind of end."""
-    ends = [(False, True), (True, False), (False, True), (True, True)] * 20
+    ends = [TRUNCATES, TERMINATES, TRUNCATES, BOTH] * 20
     lengths = rng.integers(1, 5, len(ends))
     # Longer than a cap on steps is likely to be. A return found by recursion must still fit.
     lengths[-2] = 510 if loop == "monte_carlo" else 1010
-    scenes = [
-        Scene(rng.integers(4, size=n + 1).tolist(), rng.uniform(-4, 2, n).tolist(), *end)
-        for n, end in zip(lengths, ends, strict=True)
-    ]
-    gamma = rng.uniform(0.6, 0.9)
-    rules.expect_choices(*replayed(student, loop, Tape(scenes, 3), (4, 3), gamma, len(ends), rng))
+    tape, gamma = random_tape(rng, lengths, ends, 4, 3), rng.uniform(0.6, 0.9)
+    cases.expect_choices(*replayed(student, loop, tape, (4, 3), gamma, len(ends), rng))
 
 
 # In CPython -1 and -2 have one hash, so a table keyed by hashes mixes them up.
@@ -223,15 +218,7 @@ def expect_table(student, table, rng, actions, initial, step_size):
         values[row, action] += step_size(counts[row, action]) * (target - values[row, action])
         lessons.append((STATES[row], action, target))
         right.append(values.copy())
-    expect_close(student.hold(teach)(table, lessons, STATES), right, 1e-4)
-
-
-def expect_own_storage(student, make, state):
-    first, second = make(), make()
-    before = numbers(second.predict(state), (None,))
-    expect(not student.hold(shares_memory)(first, state), "predict hands out its own storage")
-    expect_close(second.predict(state), before, CLOSE)
-    expect_close(make().predict(state), before, CLOSE)
+    expect_matches(student.hold(teach)(table, lessons, STATES), right)
 
 
 @pytest.mark.points(2)
@@ -242,13 +229,7 @@ def test_sample_means(student, rng):
     targets = rng.uniform(0, 1, 300) + np.linspace(0, 9, 300)
     lessons = [(0, 0, target) for target in targets.tolist()]
     history = student.hold(teach)(student.SampleMeanTable(1, -2.5), lessons, [0])
-    expect_close(numbers(history, (301, 1, 1))[-1, 0, 0], targets.mean(), 1e-4)
-
-
-@pytest.mark.points(1)
-def test_sample_mean_storage(student):
-    """Shares its storage with neither the caller nor another table."""
-    expect_own_storage(student, lambda: student.SampleMeanTable(3, 1.5), 4)
+    expect_matches(numbers(history, (301, 1, 1))[-1, 0, 0], targets.mean())
 
 
 @pytest.mark.points(2)
@@ -258,12 +239,6 @@ def test_constant_steps(student, rng):
     expect_table(student, student.ConstantStepTable(2, step), rng, 2, 0, lambda n: step)
     expect_table(student, student.ConstantStepTable(3, 0.7, 5), rng, 3, 5, lambda n: 0.7)
     expect_table(student, student.ConstantStepTable(1, 1.0, -2.5), rng, 1, -2.5, lambda n: 1.0)
-
-
-@pytest.mark.points(1)
-def test_constant_step_storage(student):
-    """Shares its storage with neither the caller nor another table."""
-    expect_own_storage(student, lambda: student.ConstantStepTable(3, 0.5, 1.5), 4)
 
 
 @pytest.mark.points(3)
@@ -280,24 +255,37 @@ def test_linear(student, rng):
             right.append(base + states @ weights)
         # The features are the state's own array, so changing them spoils later predictions.
         linear = student.LinearApproximator(np.asarray, size, actions, step, *initial)
-        expect_close(student.hold(teach)(linear, lessons, states), right, 1e-4)
+        expect_matches(student.hold(teach)(linear, lessons, states), right)
 
 
-@pytest.mark.points(1)
-def test_linear_storage(student):
+SETTINGS = {
+    "SampleMeanTable": (3, 1.5),
+    "ConstantStepTable": (3, 0.5, 1.5),
+    "LinearApproximator": (np.ones, 2, 3, 0.1, 1.5),
+}
+
+
+@for_each("name", dict.fromkeys(SETTINGS, 1))
+def test_storage(student, name):
     """Shares its storage with neither the caller nor another approximator."""
-    expect_own_storage(student, lambda: student.LinearApproximator(np.ones, 2, 3, 0.1, 1.5), 2)
+    make = getattr(student, name)
+    first, second = make(*SETTINGS[name]), make(*SETTINGS[name])
+    before = numbers(second.predict(2), (None,))
+    expect_that(not student.hold(shares_memory)(first, 2), "predict hands out its own storage")
+    expect_matches(second.predict(2), before)
+    expect_matches(make(*SETTINGS[name]).predict(2), before)
 
 
 @pytest.mark.points(2)
 def test_tile_features(student, rng):
-    """Codes points in one, two and three dimensions, the corners included."""
-    for dimensions, tiles, tilings in ((1, 5, 3), (2, 4, 4), (3, 2, 2), (2, 3, 1)):
-        # Well inside the smallest cells, where no rounding can change the answer.
+    """Gives each cell a feature of its own, in one, two and three dimensions."""
+    for dimensions, tiles, tilings in ((1, 5, 3), (2, 2, 3), (2, 3, 2), (2, 4, 1), (3, 2, 2)):
+        # One point well inside each of the smallest cells, where no rounding changes the answer.
         fine = tiles * tilings
-        points = (rng.integers(fine, size=(14, dimensions)) + rng.uniform(0.1, 0.9)) / fine
-        if tiles in (2, 4):
-            points[:2] = [[0.0], [1.0]]
+        ticks = list((np.arange(fine) + rng.uniform(0.1, 0.9, fine)) / fine)
+        if tiles in (2, 4):  # A tile's width is then exact, and so are the edges of the space.
+            ticks = [0.0, *ticks[1:], 1.0]
+        points = np.array(list(itertools.product(ticks, repeat=dimensions)))
         given = [student.tile_features(frozen(point), tiles, tilings) for point in points]
         right = np.array([tile_features(point, tiles, tilings) for point in points])
         expect_same_columns(given, right, points)

@@ -17,7 +17,7 @@ from rlgrade_tools.network import Network
 
 SOLUTION = Path(__file__).parents[2] / "solutions" / "dqn"
 dqn = SimpleNamespace(**runpy.run_path(str(SOLUTION / "dqn.py")))
-expect_uniform = runpy.run_path(str(SOLUTION / "buffer_replay.py"))["expect_uniform"]
+expect_uniform = runpy.run_path(str(SOLUTION.parent / "_shared" / "buffers.py"))["expect_uniform"]
 
 
 class StayOrQuit(gym.Env):

@@ -92,9 +92,9 @@ def test_the_experiment_finds_where_the_swimmer_turns(planning, tmp_path):
         "stubs",
         "alternative-script",
         "alternative-own_module",
-        "mistake-value_iteration-tol",
-        "mistake-policy_improvement-input_changed",
-        "mistake-policy_evaluation-gamma-in-loops",
+        "mistake-value_iteration-tol_ignored",
+        "mistake-policy_improvement-max_from_zero",
+        "mistake-policy_evaluation-ignores_policy-in-matrices",
         "endless",
     ],
 )

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 
-from rlgrade.author.archive import write_folder
+from rlgrade.author.archive import read_folder, write_folder
 from rlgrade.author.generate import generate, stale
 from rlgrade.cli import main
 from rlgrade.course import Course
@@ -45,16 +45,19 @@ def test_new_refuses_a_name_that_cannot_work(tmp_path, name):
     assert Course(tmp_path).names == [NAME]
 
 
-def test_the_walkthrough_verifies(tmp_path):
+@pytest.mark.parametrize("name", ["average", "lake"])
+def test_the_walkthrough_verifies(tmp_path, name):
     page = (CHECKOUT / "docs" / "authoring.md").read_text()
-    files = dict(re.findall(r"`(\w+/average/[\w./]+)`[^`]*?:\n+```\w*\n(.*?)```", page, re.DOTALL))
-    assert len(files) >= 6
+    pattern = rf"`(\w+/{name}/[\w./]+)`[^`]*?:\n+```\w*\n(.*?)```"
+    files = dict(re.findall(pattern, page, re.DOTALL))
+    assert len(files) >= 7 and "".join(files.values()).count("\n") < 80
     small_assignment(tmp_path)
-    rlgrade("new", "average", "--course", tmp_path)
-    (tmp_path / "solutions/average/alternatives/counter.py").unlink()
-    write_folder(tmp_path, {name: text.encode() for name, text in files.items()})
+    write_folder(tmp_path / "solutions/_shared", read_folder(CHECKOUT / "solutions/_shared"))
+    rlgrade("new", name, "--course", tmp_path)
+    (tmp_path / f"solutions/{name}/alternatives/counter.py").unlink()
+    write_folder(tmp_path, {path: text.encode() for path, text in files.items()})
     for command in (["generate"], ["verify", "-j", "1"], ["run", "--solution", "--out", tmp_path]):
-        done = rlgrade(*command, "average", "--course", tmp_path)
+        done = rlgrade(*command, name, "--course", tmp_path)
         assert done.exit_code == 0, done.output
 
 

@@ -1,4 +1,4 @@
-"""Newest first, a generator seeded by a constant, batches of lists, and a whole target matrix."""
+"""Newest first, a generator seeded by a constant, and a whole target matrix."""
 
 import numpy as np
 from rlgrade_tools.dqn_loop import Batch
@@ -18,7 +18,7 @@ class ReplayBuffer:
 
     def sample(self, batch_size, rng):
         order = self.generator.permutation(len(self.recent))[:batch_size]
-        return Batch(*map(list, zip(*(self.recent[i] for i in order))))
+        return Batch(*map(np.asarray, zip(*(self.recent[i] for i in order))))
 
 
 def loss_gradient(q_values, actions, targets, delta=1.0):

@@ -1,4 +1,4 @@
-"""Single precision, and np.allclose with its default relative tolerance for stopping."""
+"""Single precision, and np.allclose with no relative tolerance for stopping."""
 
 import numpy as np
 
@@ -12,7 +12,7 @@ def policy_evaluation(policy, R, T, gamma, tol=1e-3):
     V = np.zeros(len(R), dtype=np.float32)
     while True:
         before, V = V, (chosen * (R + gamma * T @ V)).sum(1).astype(np.float32)
-        if np.allclose(V, before, atol=tol):
+        if np.allclose(V, before, rtol=0, atol=tol):
             return V
 
 
@@ -20,5 +20,5 @@ def value_iteration(R, T, gamma, tol=1e-3):
     V = np.ones(len(R), dtype=np.float32)
     while True:
         before, V = V, (R + gamma * T @ V).max(1).astype(np.float32)
-        if np.allclose(V, before, atol=tol):
+        if np.allclose(V, before, rtol=0, atol=tol):
             return V, (R + gamma * T @ V).argmax(1).astype(np.uint8)

@@ -4,12 +4,14 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from numpy.random import Generator
 from numpy.typing import ArrayLike
 
-from rlgrade.judge.expect import frozen
+from rlgrade.judge import frozen
 from rlgrade_tools.arrays import FloatArray, IntArray
 
-Generator = np.random.Generator
+# An entry of Gymnasium's P: (probability, next state, reward, terminated).
+Outcome = tuple[float, int, float, bool]
 
 
 @dataclass(frozen=True)
@@ -18,6 +20,31 @@ class MDP:
     T: FloatArray
     gamma: float
     tol: float
+
+    @property
+    def nS(self) -> int:
+        return self.R.shape[0]
+
+    @property
+    def nA(self) -> int:
+        return self.R.shape[1]
+
+    @cached_property
+    def P(self) -> dict[int, dict[int, list[Outcome]]]:
+        """The same process as a table of Gymnasium's: `P[state][action]` lists the outcomes."""
+        states, actions = range(self.nS), range(self.nA)
+        return {s: {a: self._outcomes(s, a) for a in actions} for s in states}
+
+    def _outcomes(self, state: int, action: int) -> list[Outcome]:
+        """As on FrozenLake, a next state may be listed twice, and outcomes pay differently."""
+        possible = np.flatnonzero(self.T[state, action]).tolist()
+        following = [possible[0], *possible]
+        chances = self.T[state, action, following]
+        chances[:2] /= 2
+        bonuses = np.arange(len(following))
+        rewards = self.R[state, action] * (1 + bonuses - chances @ bonuses)
+        ends = [bool((self.T[n, :, n] == 1).all() and not self.R[n].any()) for n in following]
+        return list(zip(chances.tolist(), following, rewards.tolist(), ends, strict=True))
 
     def q(self, V: FloatArray) -> FloatArray:
         return self.R + self.gamma * self.T @ V
@@ -43,11 +70,8 @@ class MDP:
         return frozen(self.q_star.argmax(axis=1))
 
     def bound(self, V: FloatArray) -> float:
-        """How far from `V` a right answer may be.
-
-        The relative part admits float32, and stopping by `np.allclose` with its default rtol.
-        """
-        return float((self.tol + 1e-5 * np.abs(V).max()) / (1 - self.gamma))
+        """How far from `V` a right answer may be, if each sweep rounds to single precision."""
+        return float((self.tol + 1e-6 * np.abs(V).max()) / (1 - self.gamma))
 
 
 def mdp(R: ArrayLike, T: ArrayLike, gamma: float, tol: float) -> MDP:
@@ -106,14 +130,32 @@ def patience(rng: Generator) -> MDP:
     return mdp(R, T, gamma, 1e-4)
 
 
-def corridor(rng: Generator, length: int = 12) -> MDP:
-    """A prize at the far end, news of which moves one state with each improvement."""
-    states = np.arange(length)
-    R = np.zeros((length, 2))
-    R[:, 0] = rng.uniform(0.9, 1.1)
-    R[-1, 1] = 2000
-    forward = np.minimum(states + 1, length - 1)
-    return mdp(R, moves(np.stack([states, forward], axis=1)), rng.uniform(0.58, 0.6), 1e-2)
+def ladder(rng: Generator, rungs: int = 12) -> MDP:
+    """Each rung offers a small reward, or a step towards a prize at the top.
+
+    News of the prize comes down one rung with each improvement. A rung has two states whose actions
+    are numbered in opposite ways, so that their changes cancel in any sum or count over the policy.
+    """
+    end = 2 * rungs
+    R, following = np.full((end + 1, 2), rng.uniform(0.9, 1.1)), np.full((end + 1, 2), end)
+    for rung, twin in np.ndindex(rungs, 2):
+        state, climb = 2 * rung + twin, (rung + twin) % 2
+        R[state, climb] = 2000 if rung == rungs - 1 else 0
+        following[state, climb] = 2 * rung + 2
+    R[end] = 0, -1
+    return mdp(R, moves(following), rng.uniform(0.58, 0.6), 1e-2)
+
+
+def acyclic(rng: Generator, states: int = 24, actions: int = 4) -> MDP:
+    """Every path soon reaches a free last state, so that sweeps end even with no discount."""
+    T = moves(np.full((states, actions), states - 1))
+    for state, action in np.ndindex(states - 3, actions):
+        T[state, action] = 0
+        later = rng.choice(np.arange(state + 1, states), 3, replace=False)
+        T[state, action, later] = rng.dirichlet(np.ones(3))
+    R = rng.uniform(1, 2, (states, actions)) + rng.uniform(0, 3, (states, 1))
+    R[-1] = 0
+    return mdp(R, T, 0.4, 1e-4)
 
 
 def restless(rng: Generator) -> MDP:
@@ -137,14 +179,23 @@ def tiny(rng: Generator) -> MDP:
     return mdp(R, T, rng.uniform(0.6, 0.65), 1e-8)
 
 
-def slow(rng: Generator) -> MDP:
-    """Takes about 1,400 sweeps."""
-    return loops(rng.uniform(0.9, 1.1) * np.array([[1, -1], [0.5, -1]]), 0.996, 4e-3)
+def huge(rng: Generator) -> MDP:
+    """Values near -5e11: below any likely stand-in for -∞, and so large that `np.allclose` stops
+    too soon. A state stays where it is, so sweeps reach an exact fixed point in any precision."""
+    R = -1e11 * rng.uniform(1, 1.2) * np.array([[3, 1], [2, 3]])
+    return loops(R, rng.uniform(0.55, 0.6), 1e-2)
 
 
-def free_exit(gamma: float) -> MDP:
+def slow(rng: Generator, actions: int = 2) -> MDP:
+    """Takes over 1,300 sweeps of 8 states, so that a budget of 10,000 backups is too small."""
+    R = np.zeros((8, 1)) - np.arange(actions)
+    R[0] += rng.uniform(1, 1.1)
+    return loops(R, 0.996, 5e-3)
+
+
+def free_exit() -> MDP:
     """State 1 can end the episode for nothing, or for a price. At the end all actions tie."""
-    return mdp([[1, 2], [0, -1], [0, 0]], moves([[2, 2]] * 3), gamma, 1e-3)
+    return mdp([[1, 2], [0, -1], [0, 0]], moves([[2, 2]] * 3), 0.9, 1e-3)
 
 
 def tied(rng: Generator) -> MDP:
@@ -152,3 +203,20 @@ def tied(rng: Generator) -> MDP:
     base = dense(rng, 3, 2)
     twice = [0, 1, 1, 0]
     return mdp(base.R[:, twice], base.T[:, twice], base.gamma, base.tol)
+
+
+def standard_cases(rng: Generator) -> dict[str, MDP]:
+    return {
+        "other_sizes": dense(rng, 7, 3),
+        "more_actions": dense(rng, 3, 5),
+        "costs": dense(rng, 5, 3, costs=True),
+        "patience": patience(rng),
+        "ladder": ladder(rng),
+        "restless": restless(rng),
+        "tiny": tiny(rng),
+        "slow": slow(rng),
+        "tied": tied(rng),
+        "huge": huge(rng),
+        "sinking": sinking(rng),
+        "free_exit": free_exit(),
+    }

@@ -1,8 +1,9 @@
-"""The targets that a run must have had, worked out apart from the reference."""
+"""What a run of each loop must have learned and chosen, worked out apart from the reference."""
 
 from collections.abc import Sequence
 
 import numpy as np
+from _shared.targets import returns, td_target
 from audit import Run, expect_episode_targets, expect_policy_followed, expect_targets
 
 from rlgrade.judge import replay
@@ -13,9 +14,8 @@ from rlgrade_tools.witness import restless, ruled_out
 
 def backed_up(run: Run, futures: FloatArray, gamma: float) -> FloatArray:
     """Turn each step's candidates for the next state's value, shape (steps, any), into targets."""
-    rewards = np.array([[step.reward] for step in run.steps])
-    ended = np.array([[step.terminated] for step in run.steps])
-    return rewards + gamma * np.where(ended, 0.0, futures)
+    rewards = [[step.reward] for step in run.steps]
+    return td_target(rewards, futures, [[step.terminated] for step in run.steps], gamma)
 
 
 def q_learning(run: Run, gamma: float) -> FloatArray:
@@ -67,9 +67,8 @@ def surprises(run: Run) -> FloatArray:
 def first_returns(
     pairs: list[tuple[State, int]], rewards: list[float], gamma: float
 ) -> dict[tuple[State, int], float]:
-    weights = gamma ** np.arange(len(rewards))
-    starts = {pair: pairs.index(pair) for pair in dict.fromkeys(pairs)}
-    return {pair: float(weights[: len(rewards) - t] @ rewards[t:]) for pair, t in starts.items()}
+    following = returns(rewards, gamma)
+    return {pair: float(following[pairs.index(pair)]) for pair in dict.fromkeys(pairs)}
 
 
 def bonus_scores(values: FloatArray, errors: FloatArray, temperature: float) -> FloatArray:
@@ -101,7 +100,7 @@ def expect_learning(run: Run, gamma: float) -> None:
 
 
 def expect_choices(run: Run, temperature: float) -> None:
-    """Fail unless the actions, and Double Q-learning's coins, came from the stated rule."""
+    """Fail unless the actions came from the stated rule."""
     if run.loop == "centred_q_learning":
         moments = (run.values.here, run.values.earlier)
         scores = [bonus_scores(q[:, 0], e[:, 1], temperature) for q in moments for e in moments]
@@ -109,8 +108,3 @@ def expect_choices(run: Run, temperature: float) -> None:
         replay.expect_actions(run.actions, replay.Chances.any_of(best))
         return
     expect_policy_followed(run)
-    if run.loop == "double_q_learning":
-        coins = np.array([update.table for update in run.updates])
-        again = {"the same table as last time": np.eye(2)[np.concatenate([[0], coins[:-1]])]}
-        fair = replay.Chances.exact(np.full((len(coins), 2), 0.5))
-        replay.expect_actions(coins, fair, again, noun="table")

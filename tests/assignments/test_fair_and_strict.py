@@ -1,0 +1,82 @@
+"""Edits of a reference that lie close to the line between right and wrong, under several seeds."""
+
+import functools
+from contextlib import ExitStack
+from pathlib import Path
+
+import pytest
+
+from rlgrade.course import Course
+from rlgrade.explain.edits import apply_edit
+from rlgrade.grade.job import Job
+from rlgrade.results import Reason
+from rlgrade.sandbox.settings import Sandbox
+from rlgrade.workers.pool import Pool
+
+COURSE = Course(Path(__file__).parents[2])
+START = "### BEGIN SOLUTION"
+STABLE, SETTLED = "np.array_equal(new_policy, policy)", "change < tol"
+CELL = "grid[tuple(cell)]"
+
+WRONG = {
+    "changes sum to zero": ("policy_iteration", {STABLE: "np.sum(new_policy - policy) == 0"}),
+    "the same from a random start": (
+        "policy_iteration",
+        {
+            STABLE: "sorted(new_policy) == sorted(policy)",
+            "np.zeros(len(R), dtype=int)": "np.random.randint(R.shape[1], size=len(R))",
+        },
+    ),
+    "a cap that shrinks with the states": (
+        "value_iteration",
+        {
+            "while True": "for left in range(10000 // len(R))[::-1]",
+            SETTLED: f"{SETTLED} or not left",
+        },
+    ),
+    "allclose": ("policy_evaluation", {"new_V - V))": "~np.isclose(new_V, V, atol=tol)))"}),
+    "a maximum from -1e9": ("value_iteration", {"max(q)": "max(-1e9, *q)"}),
+    "a stride one too small": (
+        "tile_features",
+        {CELL: "grid.flat[cell @ tiles ** np.arange(len(point))]"},
+    ),
+    "a last cell shared": ("tile_features", {CELL: "grid[tuple(cell % tiles)]"}),
+    "a batch of tuples": ("ReplayBuffer", {"np.array(column)": "column"}),
+}
+RIGHT = {
+    "allclose with no rtol": (
+        "policy_evaluation",
+        {"new_V - V))": "~np.isclose(new_V, V, rtol=0, atol=tol)))"},
+    ),
+    "a start from ones": ("policy_iteration", {"np.zeros": "np.ones"}),
+    "asserts like networks": (
+        "double_dqn_targets",
+        {START: "assert (online.sizes, online.activation) == (target.sizes, target.activation)"},
+    ),
+}
+
+
+@pytest.fixture(scope="module")
+def pool_of():
+    with ExitStack() as stack:
+        yield functools.cache(
+            lambda name: stack.enter_context(
+                Pool(COURSE.assignment(name), Sandbox("if possible"), 1)
+            )
+        )
+
+
+@pytest.mark.parametrize("label", [*WRONG, *RIGHT])
+def test_the_verdict_is_right_under_every_seed(pool_of, label):
+    question, edit = (WRONG | RIGHT)[label]
+    candidates = map(COURSE.assignment, ("planning", "q_learning", "dqn"))
+    assignment = next(each for each in candidates if question in each.questions)
+    edited = apply_edit(assignment.reference, edit, question, label)
+    files = {name: text.encode() for name, text in edited.items()}
+    for seed in "abc":
+        job = Job(label, files, seed, only=(question,), explain=False)
+        result = next(
+            q for q in pool_of(assignment.name).grade(job).questions if q.name == question
+        )
+        assert result.passed == (label in RIGHT)
+        assert {check.reason for check in result.checks} <= {None, Reason.WRONG}

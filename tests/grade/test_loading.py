@@ -183,3 +183,15 @@ def test_slow_statements_share_a_budget_and_are_not_waited_for_twice():
         assert all("was left out" in note.text for note in runner.notes[:3])
     finally:
         launcher.close()
+
+
+def test_a_notebook_for_two_stubs_is_noted_once_and_a_failing_method_is_named(planning):
+    both = planning.course.assignment("q_learning")
+    table = "class SampleMeanTable:\n    def __init__(*_): pass\n    def predict(*_): return K"
+    data = json.dumps({"cells": [{"source": "K = oops"}, {"source": table}]}).encode()
+    code = as_stub("hw.ipynb", data, both.reference, both.questions).code.encode()
+    work = Job("s", dict.fromkeys(both.reference, code), SEED, ("SampleMeanTable",), explain=False)
+    with Pool(both, Sandbox("if possible"), 1) as pool:
+        result = pool.grade(work)
+    assert [note.source for note in result.notes] == ["K = oops"]
+    assert "SampleMeanTable.predict raised NameError" in result_text(result)

@@ -130,14 +130,17 @@ class _Noting(ast.NodeTransformer):
         return [self._noted(each.arg, function.body[0]) for each in function.args.args]
 
     def _noted(self, name: str, at: ast.AST) -> ast.stmt:
-        value = ast.copy_location(ast.Name(name, ast.Load()), at)
+        value = ast.parse(name, mode="eval").body
         return ast.copy_location(
             ast.Expr(_call("_rlgrade_note", (self._number, name), value, at=at)), at
         )
 
 
 def _is_bound(node: ast.AST) -> bool:
-    return isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)
+    match node:
+        case ast.Name(ctx=ast.Store()) | ast.Attribute(ast.Name("self"), ctx=ast.Store()):
+            return True
+    return False
 
 
 def _is_value(node: ast.expr) -> bool:

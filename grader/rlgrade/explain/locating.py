@@ -17,8 +17,10 @@ from rlgrade.judge.checks import Check
 from rlgrade.results import QuestionResult, Reason
 
 # The budget of one question.
-MAX_TRIES = 400
-MAX_WORK = 1_000_000
+MAX_TRIES = 600
+MAX_WORK = 400_000
+# More, for the likeliest of the tries that ran out of steps.
+SLOW_TRIES = 5
 # Edits are made of so many lines at most.
 MAX_LINES = 150
 
@@ -128,26 +130,25 @@ def _search(
     surveys: Mapping[Check, Survey],
     steps: Mapping[Check, int],
 ) -> Edit | None:
-    generous = {check: STYLE_FACTOR * allowed for check, allowed in steps.items()}
-
-    def confirmed(edit: Edit) -> bool:
-        trials.restart()
-        return trials.failure(edit, surveys, generous) is None
-
-    trials.work = 0
-    slow = []
-    for edit in itertools.islice(edits, MAX_TRIES):
-        error = trials.failure(edit, surveys, steps)
-        if error is None and confirmed(edit):
-            return edit
-        if ran_out(error):
+    def mends(edit: Edit, allowed: Mapping[Check, int]) -> bool:
+        error = trials.failure(edit, surveys, allowed)
+        if error is None:
+            trials.restart()
+            return trials.failure(edit, surveys, allowed) is None
+        if ran_out(error) and allowed is steps:
             slow.append(edit)
+        return False
+
+    slow: list[Edit] = []
+    trials.work = 0
+    for edit in itertools.islice(edits, MAX_TRIES):
+        if mends(edit, steps):
+            return edit
         if trials.work > MAX_WORK:
             break
     # Code that stops too soon gives no idea of how many steps it needs.
-    for edit in slow:
-        if trials.work > 1.5 * MAX_WORK:
-            break
-        if confirmed(edit):
-            return edit
-    return None
+    generous = {
+        check: max(count, min(STYLE_FACTOR * count, MAX_WORK // 2))
+        for check, count in steps.items()
+    }
+    return next((edit for edit in slow[:SLOW_TRIES] if mends(edit, generous)), None)

@@ -8,7 +8,7 @@ import numpy as np
 
 from rlgrade.calls import wire
 from rlgrade.errors import Failure
-from rlgrade.explain.small_edits.function import Edit, Function
+from rlgrade.explain.small_edits.function import Edit, Function, names_read
 from rlgrade.explain.transcript import Transcript
 from rlgrade.results import Diagnosis, Reason
 
@@ -111,16 +111,11 @@ def _unpacks(source: str, method: str, count: int) -> bool:
 
 def _unused(mend: Edit, right: Function) -> Iterator[Diagnosis]:
     """An argument that the function never reads, until the edit that mends it."""
-    gained = _read(ast.parse(mend.source or "")) - _read(mend.function.tree)
+    gained = names_read(ast.parse(mend.source or "")) - names_read(mend.function.tree)
     for name in right.parameters:
         if name in gained and name in mend.function.parameters:
             title = f"`{right.name}` never uses its argument `{name}`"
             yield Diagnosis("unused_argument", title, "What does the docstring say that it is for?")
-
-
-def _read(tree: ast.AST) -> set[str]:
-    names = (node for node in ast.walk(tree) if isinstance(node, ast.Name))
-    return {name.id for name in names if isinstance(name.ctx, ast.Load)}
 
 
 def _same_shape(given: Any, right: Any) -> bool:

@@ -19,10 +19,12 @@ from rlgrade.sandbox.remote import RemoteRunner
 # Work is counted in steps. These are about what other things cost beside one.
 CALL_WORK = 30
 CHECK_WORK = 200
-LOST_PROCESS_WORK = 200_000
+TIME_OUT_WORK = 200_000
+CRASH_WORK = 10_000
 # After these the process has ended.
 FATAL = (Reason.TIME, Reason.CRASH, Reason.MEMORY, Reason.RESOURCES)
 PREPARE_SECONDS = 5
+USUAL_SECONDS = 2
 ENDLESS = 10**9
 # Enough to see each expression's kind of value.
 NOTING_STEPS = 2000
@@ -54,7 +56,8 @@ class Trials:
         functions: Sequence[Function],
         lent: Sequence[Function] = (),
     ) -> None:
-        self.work = 0
+        self.work = 0.0
+        self._step_work = 1.0
         self._suite = suite
         self._runner = runner
         self._functions = [*functions, *lent]
@@ -77,7 +80,12 @@ class Trials:
         for check in checks:
             if not _is_fatal(self.run(check, None, NOTING_STEPS, noting=True).error):
                 for (number, text), kind in self._ask(inside.report)[2].items():
-                    kinds[self._functions[number]][text] = kind
+                    function = self._functions[number]
+                    kinds[function][text] = kind
+                    # The methods of a class share its fields.
+                    for other in self._functions if text.startswith("self.") else ():
+                        if other.owner == function.owner:
+                            kinds[other].setdefault(text, kind)
         return kinds
 
     def failure(
@@ -87,7 +95,8 @@ class Trials:
 
         def work_per_failure(check: Check) -> float:
             prior = 0.5 if surveys[check].passed else 4
-            return surveys[check].work * (self._runs[check] + 4) / (self._failures[check] + prior)
+            work = surveys[check].work * max(check.seconds / USUAL_SECONDS, 1)
+            return work * (self._runs[check] + 4) / (self._failures[check] + prior)
 
         for check in sorted(surveys, key=work_per_failure):
             self._runs[check] += 1
@@ -125,7 +134,7 @@ class Trials:
         ]
         for number, _, _ in changes:
             self._installed.pop(self._functions[number], None)
-        self.work += max(self._ask(inside.prepare, changes, noting, steps), 0)
+        self.work += self._step_work * max(self._ask(inside.prepare, changes, noting, steps), 0)
         self._installed = wanted
 
     def run(self, check: Check, edit: Edit | None, steps: int, noting: bool = False) -> Transcript:
@@ -135,9 +144,12 @@ class Trials:
             run = Transcript([], error)
         else:
             run = record(self._suite, check, self._runner)
+        # An author allows a check more time where its steps are slow.
+        self._step_work = max(check.seconds / USUAL_SECONDS, 1)
         self.work += CHECK_WORK + CALL_WORK * len(run.calls)
         if _is_fatal(run.error):
-            self.work += LOST_PROCESS_WORK
+            timed_out = getattr(run.error, "reason", None) == Reason.TIME
+            self.work += TIME_OUT_WORK * self._step_work if timed_out else CRASH_WORK
             self.restart()
         return run
 

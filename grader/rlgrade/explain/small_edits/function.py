@@ -173,3 +173,8 @@ def expressions(node: ast.AST) -> Iterator[ast.expr]:
             yield child
         if not isinstance(child, ast.stmt | ast.ExceptHandler | ast.match_case):
             yield from expressions(child)
+
+
+def names_read(tree: ast.AST) -> set[str]:
+    names = (node for node in ast.walk(tree) if isinstance(node, ast.Name))
+    return {name.id for name in names if isinstance(name.ctx, ast.Load)}

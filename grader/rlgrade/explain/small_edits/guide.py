@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 
-from rlgrade.explain.small_edits.function import Edit, Function, expressions
+from rlgrade.explain.small_edits.function import Edit, Function, expressions, names_read
 from rlgrade.explain.small_edits.scope import Scope
 
 # Brackets, dots and library names are left out, so that `np.max(x)` is near `x.max()`.
@@ -17,6 +17,15 @@ LONGEST_PHRASE = 3
 # The share of their tokens that an expression and one that may replace it have in common.
 MIN_LIKENESS = 0.4
 MAX_RENAMINGS = 6
+
+# What an edit gains or loses, in units of its cost, for each phrase that it adds or removes. A
+# usual phrase is one that right solutions have. Fitted to the ranks of known mistakes' mends.
+USUAL_ADDED = 0.2
+ODD_ADDED = 0.22
+USUAL_REMOVED = 0.3
+ODD_REMOVED = 0.13
+MISSING_WORD = 0.25
+UNREAD_VARIABLE = 1.6
 
 Phrase = tuple[str, ...]
 
@@ -31,7 +40,8 @@ class Guide:
         # A variable's name counts only if both sides have it.
         self._unshared = own ^ theirs
         self._phrases = cache(self._phrases_of)
-        self._written = Counter(self._all_phrases(functions))
+        self._written = set(self._all_phrases(functions))
+        self._unread = {function: _unread(function) for function in functions}
         found = Counter(p for each in solutions for p in set(self._all_phrases(each)))
         self._usual = {phrase: (count / len(solutions)) ** 0.5 for phrase, count in found.items()}
         self.attributes = sorted(
@@ -49,12 +59,18 @@ class Guide:
         new = frozenset().union(*map(self._phrases, edit.new))
         gain = 0.0
         for phrase in new - old:
-            usual = self._usual.get(phrase, 0)
-            gain += usual * (NEW_AGAIN if phrase in self._written else NEW) or -NEW_ODD
+            usual = self._usual.get(phrase)
+            gain += -ODD_ADDED if usual is None else usual * USUAL_ADDED
+            if usual and len(phrase) == 1 and phrase not in self._written:
+                gain += usual * MISSING_WORD
         for phrase in old - new:
-            usual = self._usual.get(phrase, 0)
-            gain -= usual * (LOST_AGAIN if self._written[phrase] > 1 else LOST) or -LOST_ODD
-        return min(gain, MAX_GAIN)
+            usual = self._usual.get(phrase)
+            gain += ODD_REMOVED if usual is None else -usual * USUAL_REMOVED
+        if unread := self._unread[edit.function]:
+            added = set(_NAME.findall(" ".join(edit.new)))
+            if (added & unread) - set(_NAME.findall(edit.function.lines[edit.node.lineno - 1])):
+                gain += UNREAD_VARIABLE * (not edit.words or edit.start == edit.stop)
+        return gain
 
     def borrowed(self, scope: Scope) -> Iterator[Edit]:
         """Put an expression of a right solution in place of one that is much like it."""
@@ -71,7 +87,7 @@ class Guide:
                 likeness = len(tokens & offered) / len(tokens | offered)
                 if likeness >= MIN_LIKENESS:
                     for renamed in _renamings(old, function, new, right):
-                        yield function.replacing(node, renamed, BORROW - BORROW_LIKE * likeness)
+                        yield function.replacing(node, renamed, 4 + 3 * (1 - likeness))
 
     def _all_phrases(self, functions: Iterable[Function]) -> list[Phrase]:
         return [p for each in functions for line in each.lines[1:] for p in self._phrases(line)]
@@ -87,8 +103,9 @@ class Guide:
         return frozenset(itertools.chain(*runs))
 
 
-NEW, NEW_AGAIN, NEW_ODD, LOST, LOST_AGAIN, LOST_ODD, MAX_GAIN = 0.6, 0.1, 0.1, 0.4, 0.15, 0.1, 3
-BORROW, BORROW_LIKE = 7, 3
+def _unread(function: Function) -> set[str]:
+    """The variables that it is given or sets, and never reads."""
+    return set(function.variables) - names_read(function.tree) - {"_", "self"}
 
 
 def _compound(function: Function) -> Iterator[ast.expr]:
@@ -107,7 +124,11 @@ def _renamings(old: str, own: Function, new: str, right: Function) -> Iterator[s
     unknown = [name for name in wanted if name in right.variables and name not in own.variables]
     spare = [name for name in used if name in own.variables and name not in wanted]
     needed = set(spare) - set(own.parameters)
-    choices = (c for c in itertools.permutations(spare[:4], len(unknown)) if needed <= set(c))
+    others = [name for name in own.variables if name not in (*wanted, *spare, "self")]
+    pool = spare[:4] if len(unknown) <= len(spare) else spare + others
+    if len(unknown) > min(len(spare) + 1, 4):
+        return
+    choices = (c for c in itertools.permutations(pool, len(unknown)) if needed <= set(c))
     for choice in itertools.islice(choices, MAX_RENAMINGS):
         yield _renamed(new, dict(zip(unknown, choice, strict=True)))
 

@@ -47,18 +47,19 @@ KEYWORDS = {
     "sorted sort": ("reverse=True",),
     "choice": ("replace=False",),
 }
-# The endings of a number or array, by cost.
-OF_NUMBERS = {
+# What may have been left out around a value, with its cost. `{}` stands for the value.
+OF_FLOATS: dict[str, float] = {
     **{"abs({})": 2.5, "-{}": 3, "{} ** 2": 3.5, "np.sqrt({})": 3.5, "1 - {}": 3.5, "{} / 2": 4},
     **{"2 * {}": 4, "np.maximum({}, 0)": 4, "np.log({})": 4.5, "np.exp({})": 4.5},
 }
-OF_ARRAYS = {
-    **{"{}.copy()": 2.5, "{}.astype(float)": 3.5, "{}[:, None]": 4, "{}.T": 4, "{}[::-1]": 4},
-    **{"{0} - {0}.max(axis=-1, keepdims=True)": 4, "{}.max()": 4.5, "{}.sum()": 4.5},
-    **{"{}.mean()": 4.5, "{}.ravel()": 4.5, "{0} / {0}.sum()": 4.5},
+OF_ARRAYS: dict[str, float] = {"{}[::-1]": 4, "{}.max()": 4.5, "{}.sum()": 4.5, "{}.mean()": 4.5}
+OF_VECTORS: dict[str, float] = {"{}[:, None]": 4, "{0} - {0}.max()": 4, "{0} / {0}.sum()": 4.5}
+OF_MATRICES: dict[str, float] = {
+    **{"{}.T": 4, "{}.ravel()": 4.5},
+    **{"{0} - {0}.max(axis=-1, keepdims=True)": 4, "{}.sum(axis=-1)": 4.5},
 }
 OF_KINDS: dict[str, dict[str, float]] = {
-    "int": {"{} + 1": 2.5, "{} - 1": 2.5},
+    "int": {"{} + 1": 2.5, "{} - 1": 2.5, "-{}": 3.5, "np.log({})": 4.5, "max({}, 1)": 4.5},
     "float": {"int({})": 4.5, "{} + 1e-08": 4},
     "bool": {"not {}": 3},
     "list": {"list({})": 3, "{}[::-1]": 3, "np.array({})": 3.5},
@@ -158,6 +159,8 @@ def _of_arithmetic(node: ast.BinOp, scope: Scope) -> Rewrites:
     yield from ((2, side) for side in (left, right))
     if symbol not in "+*&|":
         yield 2, f"{right} {symbol} {left}"
+    if symbol in "+-":
+        yield from ((4, f"np.{bound}({left}, {right})") for bound in ("maximum", "minimum"))
     # Brackets in the other place.
     if isinstance(inner := node.left, ast.BinOp):
         a, b = scope.operand(inner.left), scope.operand(inner.right)
@@ -167,8 +170,10 @@ def _of_arithmetic(node: ast.BinOp, scope: Scope) -> Rewrites:
         a, b = scope.operand(inner.left), scope.operand(inner.right)
         yield 2, f"({left} {symbol} {a}) {OPERATORS.get(type(inner.op))} {b}"
     # An operation on the wrong side of a call's brackets.
-    if isinstance(call := node.left, ast.Call) and len(call.args) == 1 and not call.keywords:
-        yield 3, f"{scope.text(call.func)}({scope.operand(call.args[0])} {symbol} {right})"
+    call = node.left.right if isinstance(node.left, ast.BinOp) else node.left
+    if isinstance(call, ast.Call) and len(call.args) == 1 and not call.keywords:
+        inside = f"{scope.text(call.func)}({scope.operand(call.args[0])} {symbol} {right})"
+        yield 3, left.replace(scope.text(call), inside)
 
 
 def _of_call(node: ast.Call, scope: Scope) -> Rewrites:
@@ -195,7 +200,11 @@ def _of_call(node: ast.Call, scope: Scope) -> Rewrites:
     for names, options in KEYWORDS.items():
         if name in names.split():
             yield from ((2.5, call(*positional, *keywords, option)) for option in options)
-    for value in scope.at(node):
+    draws = isinstance(node.func, ast.Attribute) and scope.kind(node.func.value) == "Generator"
+    if draws:
+        yield from ((3, call(*positional, *keywords, f"size={n}")) for n in scope.at(node, "int"))
+    # Only a call of the student's own, a draw or a method of theirs can lack an argument.
+    for value in scope.at(node) if draws or not callee.startswith(("np.", "len")) else ():
         if value not in positional:
             cost = 3 if value in scope.function.parameters else 4.5
             yield cost, call(*positional, value, *keywords)
@@ -209,6 +218,8 @@ def _of_call(node: ast.Call, scope: Scope) -> Rewrites:
             yield 3, f"{call(scope.text(left))} {symbol} {scope.operand(right)}"
         case [ast.Call(func=inner, args=[argument], keywords=[])] if not keywords:
             yield 2.5, f"{scope.text(inner)}({call(scope.text(argument))})"
+    if name == "pop" and not positional:
+        yield 2.5, call("0")
     if name == "range" and len(positional) == 1:
         yield 3, call("1", f"{positional[0]} + 1")
         yield 3, call("10 ** 6")
@@ -224,12 +235,20 @@ def _of_slice(node: ast.Slice, scope: Scope) -> Rewrites:
 def _additions(node: ast.expr, scope: Scope) -> Rewrites:
     """Something that was left out: a function, a factor, a term or a condition."""
     kind, text = scope.kind(node), scope.operand(node)
-    forms = OF_KINDS.get(kind, {})
-    if is_numeric(kind):
-        forms = OF_NUMBERS | forms
+    forms = dict(OF_KINDS.get(kind, {}))
+    if kind.startswith("float"):
+        forms |= OF_FLOATS
     if is_array(kind):
-        forms = OF_ARRAYS | forms | ({"~{}": 3} if kind.startswith("bool") else {})
+        forms |= OF_ARRAYS | (OF_VECTORS if kind.endswith(" 1") else OF_MATRICES)
+        if isinstance(node, ast.Name | ast.Attribute | ast.Subscript) or "self" in text:
+            forms["{}.copy()"] = 2.5
+        if kind.startswith("int"):
+            forms |= {"{}.astype(float)": 3.5, "{} + 1": 3.5, "{} - 1": 3.5, "np.sqrt({})": 4}
+        if kind.startswith("bool"):
+            forms["~{}"] = 3
     yield from ((cost, form.format(text)) for form, cost in forms.items())
+    if kind == "str":
+        yield from ((3.5, f"{text} == {other}") for other in scope.like(node))
     if kind.startswith("float"):
         for value in scope.at(node):
             other = scope.kind(value)

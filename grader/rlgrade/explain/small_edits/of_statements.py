@@ -48,8 +48,9 @@ def _restated(node: ast.stmt, scope: Scope) -> Rewrites:
             name, operand = scope.text(target), scope.operand(node.value)
             if is_numeric(scope.kind(node.value)):
                 yield 2, f"{name} += {operand}"
+                yield 3, f"{name} *= {operand}"
                 yield 3, f"{name} = max({name}, {operand})"
-            if is_array(scope.kind(node.value)):
+            if is_array(scope.kind(node.value)) and isinstance(target, ast.Name | ast.Attribute):
                 yield 3.5, f"{name}[:] = {operand}"
             if scope.kind(node.value).startswith("bool"):
                 yield 2.5, f"{name} = {name} | {operand}"
@@ -82,12 +83,12 @@ def _guards(node: ast.stmt, scope: Scope) -> Iterator[Edit]:
 def _moves(parent: ast.AST, block: Sequence[ast.stmt], index: int, scope: Scope) -> Iterator[Edit]:
     function, node = scope.function, block[index]
 
-    def move(to: int, column: int, cost: float, words: str) -> Edit:
-        """Put the statement before the line with index `to`."""
-        start, stop = _span(node)
+    def move(to: int, column: int, cost: float, words: str, last: ast.stmt = node) -> Edit:
+        """Put the statements from this one to `last` before the line with index `to`."""
+        start, stop = _span(node)[0], _span(last)[1]
         lines = function.lines
         moved = [" " * column + line[node.col_offset :] for line in lines[start:stop]]
-        left = [" " * node.col_offset + "pass"] if len(block) == 1 else []
+        left = [" " * node.col_offset + "pass"] if (node, last) == (block[0], block[-1]) else []
         if to <= start:
             return Edit(function, node, to, stop, [*moved, *lines[to:start], *left], cost, words)
         return Edit(function, node, start, to, [*left, *lines[stop:to], *moved], cost, words)
@@ -100,14 +101,17 @@ def _moves(parent: ast.AST, block: Sequence[ast.stmt], index: int, scope: Scope)
         yield move(_span(other)[1], node.col_offset, 3, words)
     if isinstance(parent, (*LOOPS, ast.If)):
         words = f"move it out of the block at line {function.line_in_file(parent)}"
-        last = index == len(block) - 1
-        yield move(_span(parent)[1], parent.col_offset, 2 if last else 3.5, f"{words}, below")
+        yield move(_span(parent)[1], parent.col_offset, 2, f"{words}, with what follows", block[-1])
+        yield move(_span(parent)[1], parent.col_offset, 3.5, f"{words}, below")
         yield move(_span(parent)[0], parent.col_offset, 2.5, f"{words}, above")
     for place, other in enumerate(block):
         if isinstance(other, (*LOOPS, ast.If)) and 0 < abs(place - index) <= FARTHEST:
             words = f"move it into the block at line {function.line_in_file(other)}"
             to = other.lineno if place > index else _span(other.body[-1])[1]
             yield move(to, other.body[0].col_offset, 2.5, words)
+            for last in block[index + 1 : index + FARTHEST] if place == index - 1 else ():
+                more = f"{words}, with what follows to line {function.line_in_file(last)}"
+                yield move(to, other.body[0].col_offset, 3, more, last)
 
 
 def _forgotten_updates(loop: ast.For | ast.While, scope: Scope) -> Iterator[Edit]:

@@ -14,7 +14,6 @@ class Scope:
         """`kinds` are by an expression's text. `words` are attributes that right solutions use."""
         self.function = function
         self.words = words
-        self._kinds = kinds
         sizes = [text for text in kinds if re.fullmatch(r"len\([\w.]+\)|[\w.]+\.shape\[\d\]", text)]
         fields = [
             text
@@ -22,7 +21,13 @@ class Scope:
             if re.fullmatch(r"\w+\.\w+", text) and text.partition(".")[0] in function.parameters
         ]
         named = [name for name in function.variables if name != "self"]
-        self.values = list(dict.fromkeys([*named, *fields, *sizes]))
+        lengths = [
+            f"len({text})"
+            for text in (*function.parameters, *fields)
+            if _has_length(kinds.get(text, ""))
+        ]
+        self._kinds = {**dict.fromkeys(lengths, "int"), **kinds}
+        self.values = list(dict.fromkeys([*named, *fields, *sizes, *lengths]))
         self._bound_at: dict[str, int] = {}
         for node in ast.walk(function.tree):
             if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
@@ -63,6 +68,10 @@ class Scope:
 
 def is_array(kind: str) -> bool:
     return " " in kind
+
+
+def _has_length(kind: str) -> bool:
+    return is_array(kind) or kind in ("list", "deque")
 
 
 def is_numeric(kind: str) -> bool:

@@ -1,6 +1,7 @@
 """Adds to each failed question what can be said of its bug. docs/explaining.md has the methods."""
 
 import sys
+import time
 import traceback
 from collections.abc import Callable
 from dataclasses import replace
@@ -25,6 +26,8 @@ PLAIN_REASONS = {None, Reason.UNFINISHED, Reason.UNDEFINED, Reason.CRASH}
 # After these, running the check again would cost much and show nothing.
 NO_REPLY = {Reason.TIME, Reason.NOT_RUN, Reason.MEMORY, Reason.RESOURCES, Reason.CRASH}
 MAX_SOURCE = 300
+# After this, no further question of a submission is explained. Ordinary code is far from it.
+BACKSTOP_SECONDS = 120
 
 T = TypeVar("T")
 
@@ -49,7 +52,11 @@ class Explainer:
 
     def explain(self, job: Job, result: Result) -> Result:
         self._grader.focus_on(job.files)
-        questions = (self._explain(job, question) for question in result.questions)
+        deadline = time.monotonic() + BACKSTOP_SECONDS
+        questions = (
+            self._explain(job, question) if time.monotonic() < deadline else question
+            for question in result.questions
+        )
         return replace(result, questions=tuple(questions))
 
     def _explain(self, job: Job, question: QuestionResult) -> QuestionResult:

@@ -11,7 +11,9 @@ from typing import Any
 
 import numpy as np
 
-# A function's file, qualified name and first line. With no line, any function of that name.
+from rlgrade.load.lending import LENT_FILE
+
+# A function's file, qualified name and first line. With no line, one that the reference lent.
 Address = tuple[str, str, int | None]
 
 
@@ -69,9 +71,14 @@ def _functions(address: Address) -> list[tuple[FunctionType, str]]:
         for each in gc.get_objects()
         if type(each) is FunctionType
         and (code := each.__code__).co_qualname == name
-        and line in (None, code.co_firstlineno)
-        and (line is None or code.co_filename.replace("\\", "/").endswith(f"/{file}"))
+        and _is_at(code, file, line)
     ]
+
+
+def _is_at(code: CodeType, file: str, line: int | None) -> bool:
+    if line is None:
+        return code.co_filename == LENT_FILE
+    return code.co_firstlineno == line and code.co_filename.replace("\\", "/").endswith(f"/{file}")
 
 
 def _compile(number: int, name: str, source: str, noting: bool) -> CodeType:

@@ -2,6 +2,7 @@
 
 import ast
 import itertools
+import time
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 
@@ -19,6 +20,8 @@ from rlgrade.results import QuestionResult, Reason
 # The budget of one question.
 MAX_TRIES = 600
 MAX_WORK = 400_000
+# Only code that is slow between its steps, such as by sleeping, meets this.
+BACKSTOP_SECONDS = 60
 # More, for the likeliest of the tries that ran out of steps.
 SLOW_TRIES = 5
 # Edits are made of so many lines at most.
@@ -62,12 +65,15 @@ class Locator:
         self, trials: Trials, question: QuestionResult, right: Mapping[Check, int]
     ) -> dict[Check, Survey]:
         stuck = {c.id for c in question.checks if c.reason in (Reason.TIME, Reason.NOT_RUN)}
+        passed = {check.id for check in question.checks if check.passed}
         surveys = {}
         for check, steps in right.items():
             allowed = SLACK * max(steps, MIN_STEPS) if check.id in stuck else ENDLESS
             surveys[check] = trials.survey(check, allowed)
             if not surveys[check].passed and not surveys[check].entered:
                 return {}  # It fails where no edit can reach.
+            if check.id in passed and not surveys[check].passed:
+                return {}  # Grading loaded it in some other way, so this is not the same bug.
         return surveys
 
     def _ranked(
@@ -80,12 +86,14 @@ class Locator:
         entered = {function for function, _ in suspects}
         functions = [function for function in functions if function in entered]
         guide = Guide(functions, self._solutions.of(question))
-        # A helper that passed its own checks is not where the bug is.
+        # The bug is not in a helper that passed its own checks, or that is the reference's.
         others = self._grader.assignment.questions.keys() - {question}
+        given = {f.source for f in self._solutions.of(question)[0] if f.owner != question}
         edits: list[Edit] = []
         room = MAX_LINES
         for function in sorted(functions, key=lambda function: function.owner != question):
-            if function.owner not in others and len(function.lines) <= room:
+            suspect = function.owner not in others and function.source not in given
+            if suspect and len(function.lines) <= room:
                 room -= len(function.lines)
                 scope = Scope(function, kinds[function], guide.attributes)
                 lines = _lines_run(function, suspects)
@@ -141,9 +149,12 @@ def _search(
 
     slow: list[Edit] = []
     trials.work = 0
+    deadline = time.monotonic() + BACKSTOP_SECONDS
     for edit in itertools.islice(edits, MAX_TRIES):
         if mends(edit, steps):
             return edit
+        if time.monotonic() > deadline:
+            return None
         if trials.work > MAX_WORK:
             break
     # Code that stops too soon gives no idea of how many steps it needs.

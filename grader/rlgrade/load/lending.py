@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 Function = Callable[..., Any]
+LENT_FILE = "<reference>"
 _RAISED = object()
 
 
@@ -32,7 +33,7 @@ class Lender:
         # A namespace of its own, so that no name of the student's changes what it does.
         self._reference: dict[str, Any] = {"__name__": __name__}
         flags = __future__.annotations.compiler_flag
-        exec(compile(loan.code, "<reference>", "exec", flags), self._reference)
+        exec(compile(loan.code, LENT_FILE, "exec", flags), self._reference)
         self._stand_ins: list[object] = []
 
     def supply(self, stubs: Collection[str], space: dict[str, Any]) -> None:

@@ -61,29 +61,22 @@ class ExampleFinder:
             run = record(self._grader.suite, check, runner)
         if run.error is None:
             return
-        requests = [call.asked for call in run.calls if call.asked]
-        saw_hidden = any(_key(request) in hidden for request in requests)
-        # The message of a plain `assert` quotes the check's code.
-        message = str(run.error) if isinstance(run.error, Failure) else ""
-        message = message[:MAX_TEXT].encode(errors="replace").decode()
-        function = next(
-            (f for f in self._solutions.reference(check.question) if f.name == check.question), None
-        )
+        # The message of a plain `assert` quotes the check's code, and others quote the student's.
+        worded = isinstance(run.error, Failure) and run.error.reason == Reason.WRONG
+        message = str(run.error)[:MAX_TEXT].encode(errors="replace").decode() if worded else ""
+        reference = {each.name: each for each in self._solutions.reference(check.question)}
+        parameters = reference[check.question].parameters if check.question in reference else []
         own = [call for call in run.calls if call.asked and call.asked.function == check.question]
-        last = own[-1].asked if own else None
-        if function and last and last.repeatable and not last.random:
+        last = own[-1].asked if own and parameters else None
+        if last and last.repeatable and not last.random:
+            if any(call.asked and _key(call.asked) in hidden for call in run.calls):
+                message = ""
             for call in reversed(own[-MAX_CALLS:]):
-                if example := self._of_call(
-                    check, call, function.parameters, hidden, "" if saw_hidden else message
-                ):
+                if example := self._of_call(check, call, parameters, hidden, message):
                     yield example
                     return
-            if saw_hidden:
-                return
-        # Only a wrong number is worded by the check alone. Other messages quote student code.
-        wrong = isinstance(run.error, Failure) and run.error.reason == Reason.WRONG
-        if message and (wrong or not saw_hidden) and not self._ignores_seed(check, secret):
-            inputs = inputs_text(last, function.parameters) if function and last else ()
+        if message and not self._ignores_seed(check, secret):
+            inputs = inputs_text(last, parameters) if last else ()
             yield Example(check.title, message, check.question if inputs else "", inputs)
 
     def _of_call(
@@ -100,6 +93,8 @@ class ExampleFinder:
             return None
         if one_row := self._one_row(request, given, right, check):
             (request, given, right), message = one_row, ""
+        if np.isscalar(right.value):
+            message = ""  # It would only repeat the two numbers.
         texts = (outcome_text(outcome, parameters) for outcome in (given, right))
         return Example(
             check.title, message, request.function, inputs_text(request, parameters), *texts

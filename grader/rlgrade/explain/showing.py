@@ -14,9 +14,9 @@ MAX_TEXT = 2500
 
 
 def inputs_text(request: Request, parameters: Sequence[str]) -> tuple[tuple[str, str], ...]:
-    """Each argument's name and value. Generators, and objects of earlier calls, are left out."""
+    """Each argument's name and value. Those with nothing to show, as generators, are left out."""
     named = [*zip(parameters, request.args, strict=False), *request.kwargs.items()]
-    shown = (each for each in named if not isinstance(each[1], Held | np.random.Generator))
+    shown = (each for each in named if not _is_opaque(each[1]))
     return tuple((name, _cut(_text(value))) for each in shown for name, value in _fields(*each))
 
 
@@ -27,6 +27,12 @@ def outcome_text(outcome: Outcome, parameters: Sequence[str]) -> str:
     changes = [f"{names.get(key, key)} = {_text(new)}" for key, new in outcome.changes.items()]
     value = [] if changes and outcome.value is None else [_text(outcome.value)]
     return _cut("\n".join(value + changes))
+
+
+def _is_opaque(value: Any) -> bool:
+    return isinstance(value, Held) or (
+        not dataclasses.is_dataclass(value) and " at 0x" in repr(value)
+    )
 
 
 def _fields(name: str, value: Any) -> Iterator[tuple[str, Any]]:
@@ -41,7 +47,8 @@ def _fields(name: str, value: Any) -> Iterator[tuple[str, Any]]:
 def _text(value: Any) -> str:
     match value:
         case float() | np.floating():
-            return repr(float(f"{value:.6g}"))
+            text = f"{value:.6g}"
+            return f"{text}.0" if text.lstrip("-").isdigit() else text
         case np.ndarray():
             formatter: Any = {"float_kind": _text, "bool": str, "int_kind": str}
             return np.array2string(

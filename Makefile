@@ -4,12 +4,13 @@ ASSIGNMENT ?= planning
 SUBMISSIONS ?=
 OUT ?=
 
+BROWSERS := chromium
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 INSTALLED := .venv/.installed
 DEVELOPING := .venv/.developing
 
-.PHONY: grade setup verify release run lab test lint browser bench lowest windows
+.PHONY: grade setup verify release run lab test test-lab lint browser bench lowest windows
 
 ## Grade SUBMISSIONS, or without them a demonstration class.
 grade: $(INSTALLED)
@@ -36,6 +37,12 @@ lab: $(INSTALLED)
 test: lint browser
 	$(BIN)/pytest -q -n auto --dist loadfile
 
+# All of the lab's tests, the slow ones too, in both browsers.
+test-lab: BROWSERS := chromium firefox-esr
+test-lab: $(DEVELOPING) browser
+	LAB_BROWSER=chromium $(BIN)/pytest -q -m "" tests/toolkit/lab
+	LAB_BROWSER=firefox $(BIN)/pytest -q -m "" tests/toolkit/lab
+
 # Assignments share file names, so mypy takes them one at a time.
 lint: $(DEVELOPING)
 	$(BIN)/ruff check
@@ -49,9 +56,9 @@ lint: $(DEVELOPING)
 	        $$(ls solutions/$$name/*.py assignments/$$name/experiment.py | grep -v /test_); \
 	done
 
-# The lab is built with npm and tested in Chromium.
+# The lab is built with npm and tested in a browser.
 browser:
-	@missing=$$(for tool in chromium npm; do command -v $$tool >/dev/null || echo $$tool; done); \
+	@missing=$$(for tool in $(BROWSERS) npm; do command -v $$tool >/dev/null || echo $$tool; done); \
 	if [ -n "$$missing" ] && [ "$$(id -u)" = 0 ] && command -v apt-get >/dev/null; then \
 	    apt-get update -qq && apt-get install -y -qq $$missing >/dev/null; \
 	elif [ -n "$$missing" ]; then \

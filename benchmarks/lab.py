@@ -55,7 +55,8 @@ def screenshot(page: Any, path: str) -> None:
 
 def main() -> None:
     print(f"load average {psutil.getloadavg()[0]:.1f}")
-    with lab.serving(lab.COURSE, "--solution") as url, lab.new_page() as page:
+    with lab.serving(lab.COURSE, "--solution") as url, lab.new_context() as context:
+        page = context.new_page()
         page.add_init_script(WATCH_PAUSES)
         with timed("ready"):
             page.goto(url)
@@ -65,8 +66,7 @@ def main() -> None:
             with timed(name):
                 lab.train(page, games=GAMES, max_steps=500, **settings)
             speed, mean = lab.figure(page, "speed"), lab.figure(page, "mean")
-            models = page.evaluate("import('./store.js').then((store) => store.all())")
-            (curve,) = (each["curve"] for each in models if each["name"] == name.capitalize())
+            curve = lab.stored(page)[name.capitalize()]["curve"]
             steps = round(GAMES * sum(row[0] for row in curve))
             print(f"  {steps:,} steps at {speed:,} a second; the last batch averaged {mean} steps")
         print(f"longest task on the page's thread: {page.evaluate('longest'):.0f} ms (0: under 50)")

@@ -1,18 +1,39 @@
-"""Runs `rlgrade lab` and opens it in Chromium, for the tests and the benchmark."""
+"""Runs `rlgrade lab` and opens it in a browser, for the tests and the benchmark."""
 
+import os
 import re
 import shutil
 import subprocess
 import sys
+import tempfile
+import time
+import zipfile
+from base64 import b64decode
 from contextlib import contextmanager
 from pathlib import Path
 
 from playwright.sync_api import expect, sync_playwright
 
+from rlgrade_tools import model_file
+
 COURSE = Path(__file__).parents[1]
 PUBLIC = COURSE / "assignments" / "policy_gradient"
 REFERENCE = COURSE / "solutions" / "policy_gradient" / "policy_gradient.py"
-CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
+
+BROWSER = os.environ.get("LAB_BROWSER", "chromium")
+PROGRAMS = {"chromium": ("chromium", "chromium-browser"), "firefox": ("firefox-esr", "firefox")}
+EXECUTABLE = next(filter(None, map(shutil.which, PROGRAMS[BROWSER])), None)
+LAUNCH = {
+    "chromium": {"args": ["--disable-gpu", "--disable-quic"]},
+    # This channel drives an ordinary Firefox, over WebDriver BiDi.
+    "firefox": {
+        "channel": "moz-firefox",
+        "firefox_user_prefs": {"browser.download.alwaysOpenPanel": False},
+    },
+}
+DOWNLOADS = tempfile.TemporaryDirectory()
+
+SMALL = {"games": 4, "max_steps": 30, "gamma": 0.9, "learning_rate": 0.01}
 
 # No test is timed. This only ends one that would wait for ever.
 PATIENCE_MS = 180_000
@@ -31,14 +52,16 @@ def serving(folder, *options, env=None):
 
 
 @contextmanager
-def new_page():
+def new_context():
+    """Give a browser profile. Its pages are tabs, which share their storage."""
     expect.set_options(timeout=PATIENCE_MS)
     with sync_playwright() as playwright:
-        flags = ["--disable-gpu", "--disable-quic"]
-        browser = playwright.chromium.launch(executable_path=CHROMIUM, args=flags)
-        page = browser.new_page(viewport={"width": 1200, "height": 870})
-        page.set_default_timeout(PATIENCE_MS)
-        yield page
+        browser = playwright[BROWSER].launch(
+            executable_path=EXECUTABLE, downloads_path=DOWNLOADS.name, **LAUNCH[BROWSER]
+        )
+        context = browser.new_context(viewport={"width": 1200, "height": 870})
+        context.set_default_timeout(PATIENCE_MS)
+        yield context
         browser.close()
 
 
@@ -65,6 +88,28 @@ def start_training(page, draw=False, **settings):
 def train(page, **settings):
     start_training(page, **settings)
     expect(page.locator("#train")).to_have_text("Train")
+
+
+def stored(page):
+    """Return the models in the browser's storage, by name."""
+    models = page.evaluate("""async () => (await (await import("./store.js")).all())
+        .map((model) => ({ ...model, file: model.file.toBase64() }))""")
+    return {model["name"]: model | {"file": b64decode(model["file"])} for model in models}
+
+
+def exported(page, path):
+    """Press Export, and wait for the file itself: Playwright hears of no download in Firefox."""
+    page.click("#export")
+    deadline = time.monotonic() + PATIENCE_MS / 1000
+    while True:
+        files = Path(DOWNLOADS.name).iterdir()
+        done = [file for file in files if file.suffix in ("", ".npz") and zipfile.is_zipfile(file)]
+        if done:
+            break
+        assert time.monotonic() < deadline, "nothing was downloaded"
+        page.wait_for_timeout(20)
+    shutil.move(done[0], path)
+    return model_file.load(path)
 
 
 def figure(page, name):

@@ -1,7 +1,9 @@
-"""What Pyodide needs before Gymnasium can be imported."""
+"""What Python needs to work in a browser."""
 
+import signal
 import sys
-from types import ModuleType
+from collections.abc import Callable
+from types import FrameType, ModuleType
 
 
 def prepare() -> None:
@@ -9,5 +11,11 @@ def prepare() -> None:
     locks = ModuleType("multiprocessing.synchronize")
     vars(locks).update(Semaphore=object)
     sys.modules[locks.__name__] = locks
-    # The student's file may change twice within the second by which cached bytecode is dated.
+    # A provided file may change twice within the second by which cached bytecode is dated.
     sys.dont_write_bytecode = True
+
+
+def on_alarm(locate: Callable[[FrameType], object], send: Callable[[object], object]) -> int:
+    """At each alarm, `send` what `locate` says of the running frame. Return the signal's number."""
+    signal.signal(signal.SIGALRM, lambda _, frame: frame and send(locate(frame)))
+    return int(signal.SIGALRM)

@@ -52,7 +52,7 @@ class _Handler(BaseHTTPRequestHandler):
             return
         try:
             content = self.server.site[address]()
-        except OSError as error:
+        except (OSError, LabError) as error:
             self._send(HTTPStatus.INTERNAL_SERVER_ERROR, "text/plain", str(error).encode())
         else:
             kind = CONTENT_TYPES.get(PurePosixPath(address).suffix, "application/octet-stream")

@@ -11,7 +11,7 @@ import sys
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
-from types import ModuleType
+from types import FrameType, ModuleType
 from typing import Any
 
 import numpy as np
@@ -20,7 +20,9 @@ from numpy.typing import NDArray
 
 from rlgrade_tools import model_file
 from rlgrade_tools.cartpole import BatchRecorder, make_envs, make_policy
-from rlgrade_tools.lab.problems import Refusal, explain
+from rlgrade_tools.lab.guards import GuardedAdam, GuardedEnvs, Guards
+from rlgrade_tools.lab.problems import Refusal, StudentFiles
+from rlgrade_tools.lab.sampler import Sampler
 from rlgrade_tools.model_file import Model, ModelFileError
 from rlgrade_tools.network import Adam, Network
 
@@ -30,33 +32,53 @@ SETTINGS = ("iterations", "games", "max_steps", "gamma", "learning_rate")
 QUANTILES = (0.0, 0.25, 0.75, 1.0)
 DRAWN_GAMES = 32
 PUSH = 0.6  # radians a second, added to the pole's turning speed
+MODULE = "student_code"
+SPARE_BYTES = 8 * 2**20
 
 
 class Session:
-    """Answers the page's requests with the code in `main`. `seed` makes it repeatable."""
+    """Answers the page's requests. `seed` makes it repeatable."""
 
-    def __init__(self, main: str, seed: int | None = None) -> None:
-        self._main = Path(main)
+    def __init__(self, seed: int | None = None) -> None:
         self._rng = np.random.default_rng(seed)
-        self._code = ModuleType(self._main.stem)
+        self._code = ModuleType("unloaded")
+        self._files = StudentFiles()
+        self._sampler = Sampler(())
         self._trial: Trial
+        # Given up when memory runs out, so that there is enough to say where it did.
+        self._spare = bytes(SPARE_BYTES)
 
     def answer(self, method: str, options: Mapping[str, Any]) -> Reply:
-        """Call a method, and return its `result` or the `problem` that stopped it."""
+        """Call a method, and return its `result` or the `problem` that stopped it.
+
+        `broken` asks for a new Python, since the student's code may hold all the memory.
+        """
+        self._sampler = Sampler(self._files.paths)
         try:
             return {"result": getattr(self, method)(**options)}
-        except (Exception, SystemExit) as error:
-            return {"problem": asdict(explain(error, self._files()))}
+        except MemoryError as error:
+            self._spare = b""
+            return {"problem": asdict(self._files.explain(error)), "broken": True}
+        except BaseException as error:
+            return {"problem": asdict(self._files.explain(error))}
 
-    def load(self, source: bytes | None = None) -> None:
-        """Import the student's file afresh, or `source` in its place."""
-        if source is not None:
-            self._main.write_bytes(source)
-        for path in self._files():
-            sys.modules.pop(path.stem, None)
+    def whereabouts(self, running: FrameType) -> Reply:
+        """Return where the present call is held up, as a problem that has no words yet."""
+        return asdict(self._files.problem("", "", self._sampler.sample(running)))
+
+    def load(self, main: str, provided: Sequence[str] = (), notebook: bool = False) -> None:
+        """Run the student's file afresh, and the `provided` files that it imports."""
+        self._files = StudentFiles({main, *provided}, notebook)
+        self._sampler = Sampler(self._files.paths)
+        for path in provided:
+            sys.modules.pop(Path(path).stem, None)
         importlib.invalidate_caches()
         linecache.clearcache()
-        self._code = importlib.import_module(self._main.stem)
+        # The file may have any name, such as "random.py" or "final (2).py".
+        self._code = sys.modules[MODULE] = ModuleType(MODULE)
+        self._code.__file__ = main
+        exec(compile(Path(main).read_bytes(), main, "exec"), vars(self._code))
+        Guards(self._files.paths).install(self._code)
 
     def create(self, hidden: Sequence[int]) -> Reply:
         """Return a new, untrained model."""
@@ -69,11 +91,11 @@ class Session:
     def iterate(self, file: bytes, settings: Mapping[str, Any], draw: bool) -> Reply:
         """Train for one iteration. Return the new model, its steps, and some games to draw."""
         model = _unpack(file)
-        optimizer = model.optimizer or Adam(model.network)
+        optimizer = GuardedAdam.like(model.optimizer or Adam(model.network))
         optimizer.learning_rate = settings["learning_rate"]
         updates = optimizer.steps
         seed = int(self._rng.integers(2**62))
-        envs = BatchRecorder(make_envs(settings["games"], settings["max_steps"], seed))
+        envs = GuardedEnvs(make_envs(settings["games"], settings["max_steps"], seed))
 
         self._function("train")(model.network, optimizer, envs, self._rng, 1, settings["gamma"])
 
@@ -107,17 +129,13 @@ class Session:
     def _choose(self, network: Network, observations: Any) -> int:
         probabilities = self._function("action_probabilities")(network, observations)
         actions = self._function("sample_actions")(probabilities, self._rng)
-        if np.shape(actions) != (1,) or actions[0] not in (0, 1):
-            raise Refusal(f"For one row, sample_actions should return [0] or [1], not {actions!r}.")
         return int(actions[0])
 
     def _function(self, name: str) -> Callable[..., Any]:
         if not hasattr(self._code, name):
-            raise Refusal(f"{self._main.name} has no function {name}.")
+            file = "Your notebook" if self._files.notebook else Path(self._code.__file__ or "").name
+            raise Refusal(f"{file} has no function {name}.")
         return getattr(self._code, name)
-
-    def _files(self) -> list[Path]:
-        return list(self._main.parent.glob("*.py"))
 
 
 class Trial:

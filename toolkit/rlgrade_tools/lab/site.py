@@ -2,8 +2,8 @@
 
 import json
 from base64 import b64encode
-from collections.abc import Callable, Mapping, Sequence
-from functools import partial
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from pathlib import Path
 
 from rlgrade_tools.lab import runtime
@@ -16,11 +16,19 @@ Site = Mapping[str, Callable[[], bytes]]
 """Each file's address, and a function that reads it as it is now."""
 
 
-def lab_site(runtime_folder: Path, code: Sequence[Path]) -> Site:
-    """List the lab for `code`: the file to train with, then the files that it may import."""
+@dataclass(frozen=True)
+class Code:
+    """The student's `files` by name: the one to train with, then those that it may import."""
+
+    files: Mapping[str, bytes]
+    from_notebook: bool = False
+
+
+def lab_site(runtime_folder: Path, read_code: Callable[[], Code]) -> Site:
+    """List the lab. `read_code` is called each time that the page asks for the student's code."""
     site: dict[str, Callable[[], bytes]] = {path.name: path.read_bytes for path in PAGE.iterdir()}
     site |= {f"runtime/{name}": (runtime_folder / name).read_bytes for name in runtime.FILES}
-    site["code.json"] = partial(_code_listing, code)
+    site["code.json"] = lambda: _code_listing(read_code())
     return site
 
 
@@ -34,11 +42,17 @@ def export(site: Site, folder: Path) -> None:
         (folder / address).write_bytes(content)
 
 
-def _code_listing(code: Sequence[Path]) -> bytes:
+def _code_listing(code: Code) -> bytes:
     """One file for all the Python, since some hosts hide `__init__.py` or try to run `.py`."""
-    toolkit = [*TOOLKIT.glob("*.py"), *TOOLKIT.glob("lab/*.py")]
-    paths = {path.relative_to(TOOLKIT.parent).as_posix(): path for path in sorted(toolkit)}
-    paths |= {path.name: path for path in code}
-    # The bytes travel unchanged, so that Python in the browser decodes them as it does here.
-    files = {name: b64encode(path.read_bytes()).decode() for name, path in paths.items()}
-    return json.dumps({"format": 1, "main": code[0].name, "files": files}).encode()
+    toolkit = sorted([*TOOLKIT.glob("*.py"), *TOOLKIT.glob("lab/*.py")])
+    files = {path.relative_to(TOOLKIT.parent).as_posix(): path.read_bytes() for path in toolkit}
+    main, *provided = code.files
+    listing = {
+        "format": 2,
+        "main": main,
+        "provided": provided,
+        "notebook": code.from_notebook,
+        # The bytes travel unchanged, so that Python in the browser decodes them as it does here.
+        "files": {name: b64encode(data).decode() for name, data in {**files, **code.files}.items()},
+    }
+    return json.dumps(listing).encode()

@@ -2,21 +2,22 @@
 
 const MAX_LAYERS = 8;
 const MAX_UNITS = 512;
-// A batch keeps every unit's output at every step, and the browser gives Python 4 GB in all.
+// A batch keeps every unit's output at every step, and Python has 2 GB in all.
 const MAX_BATCH_NUMBERS = 50_000_000;
 
 class Invalid extends Error {}
 
 const whole = (low, high) => (text) => {
-  if (!/^\d+$/.test(text) || Number(text) < low || Number(text) > high) {
-    throw new Invalid(`Enter a whole number from ${low} to ${high}.`);
-  }
-  return Number(text);
+  // "1,000" and "30." are whole numbers. "1.000" is 1 to some people and 1,000 to others.
+  const written = /^(\d+|\d{1,3}([,\s]\d{3})+)(\.0{0,2})?$/.test(text);
+  const value = written ? Number(text.replace(/[,\s]/g, "")) : NaN;
+  if (!(value >= low && value <= high)) throw new Invalid(`Enter a whole number from ${low} to ${high}.`);
+  return value;
 };
 
 const decimal = (fits, message) => (text) => {
   // Some phone keyboards offer only a decimal comma.
-  const value = /^\d*[.,]?\d+(e[-+]?\d+)?$/i.test(text) ? Number(text.replace(",", ".")) : NaN;
+  const value = /^(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?$/i.test(text) ? Number(text.replace(",", ".")) : NaN;
   if (!fits(value)) throw new Invalid(message);
   return value;
 };

@@ -1,8 +1,12 @@
 // Models in IndexedDB. Each is { name, file, hidden, curve, settings }: `file` is the bytes that
 // Export writes, and the rest is what Python read from them.
+//
+// Other tabs share the store. So a write names the model that it was based on, and happens only if
+// that is still what is stored. The comparison and the write are one transaction.
 
 const VERSION = 1;
 
+const otherTabs = new BroadcastChannel("rlgrade-lab");
 let opened;
 
 function settled(request) {
@@ -18,22 +22,52 @@ function open() {
   return settled(request);
 }
 
+/** `act` may await the store's requests, and nothing else: that would end the transaction. */
 async function transact(mode, act) {
   try {
     const transaction = (await (opened ??= open())).transaction("models", mode);
-    const request = act(transaction.objectStore("models"));
-    // A full disk aborts the transaction after its request has succeeded.
-    await new Promise((resolve, reject) => {
+    // A full disk aborts the transaction after its requests have succeeded.
+    const committed = new Promise((resolve, reject) => {
       transaction.oncomplete = resolve;
       transaction.onabort = () => reject(transaction.error);
     });
-    return request.result;
+    const [result] = await Promise.all([act(transaction.objectStore("models")), committed]);
+    if (mode === "readwrite") otherTabs.postMessage("changed");
+    return result;
   } catch (error) {
     throw new Error(`The browser's storage refused: ${error.message || error.name}`);
   }
 }
 
-export const all = () => transact("readonly", (models) => models.getAll());
-export const add = (model) => transact("readwrite", (models) => models.add(model));
-export const save = (model) => transact("readwrite", (models) => models.put(model));
-export const remove = (name) => transact("readwrite", (models) => models.delete(name));
+const sameFile = (one, other) => indexedDB.cmp(one.file, other.file) === 0;
+
+/** Make a change if `seen` is still what is stored. Return "done", "changed" or "deleted". */
+const ifUnchanged = (seen, change) => transact("readwrite", async (models) => {
+  const stored = await settled(models.get(seen.name));
+  if (!stored) return "deleted";
+  if (!sameFile(stored, seen)) return "changed";
+  change(models);
+  return "done";
+});
+
+export function freeName(wanted, taken) {
+  let name = wanted;
+  for (let copy = 2; taken.includes(name); copy++) name = `${wanted} ${copy}`;
+  return name;
+}
+
+export const all = () => transact("readonly", (models) => settled(models.getAll()));
+export const get = (name) => transact("readonly", (models) => settled(models.get(name)));
+export const replace = (seen, model) => ifUnchanged(seen, (models) => models.put(model));
+export const remove = (seen) => ifUnchanged(seen, (models) => models.delete(seen.name));
+
+/** Store a new model, and return its name: `wanted`, with a number if that is taken. */
+export const add = (wanted, model) => transact("readwrite", async (models) => {
+  const name = freeName(wanted, await settled(models.getAllKeys()));
+  models.add({ ...model, name });
+  return name;
+});
+
+export function onChangeElsewhere(listener) {
+  otherTabs.onmessage = listener;
+}

@@ -1,70 +1,30 @@
-"""The lab in Chromium, served from a student's folder on a machine with no npm."""
+"""The lab in one tab of a browser."""
 
-import os
+import json
+import re
 import shutil
+from base64 import b64decode
 
 import numpy as np
 import pytest
 from playwright.sync_api import expect
 
 from lab_driver import (
-    CHROMIUM,
+    BROWSER,
     PUBLIC,
     REFERENCE,
+    SMALL,
     create,
+    exported,
     figure,
-    new_page,
-    serving,
     start_training,
+    stored,
     train,
     wait_for_python,
 )
 from rlgrade_tools import model_file
-from rlgrade_tools.lab import bundle_runtime
 from rlgrade_tools.network import Network
-
-pytestmark = pytest.mark.skipif(CHROMIUM is None, reason="chromium is not on PATH")
-
-SMALL = {"games": 4, "max_steps": 30, "gamma": 0.9, "learning_rate": 0.01}
-
-
-@pytest.fixture(scope="module")
-def folder(tmp_path_factory):
-    folder = shutil.copytree(PUBLIC, tmp_path_factory.mktemp("student") / "homework")
-    bundle_runtime(folder)
-    return folder
-
-
-@pytest.fixture(scope="module")
-def opened(folder):
-    """One page for all the tests, since starting Python is most of their cost."""
-    bare = os.environ | {"PATH": "", "XDG_CACHE_HOME": str(folder.parent / "no-cache")}
-    with serving(folder, env=bare) as url, new_page() as page:
-        trouble = []
-        page.on("pageerror", trouble.append)
-        page.context.on("request", lambda sent: url[:-1] in sent.url or trouble.append(sent.url))
-        page.goto(url)
-        yield page, trouble
-
-
-@pytest.fixture
-def code(folder):
-    return shutil.copy(REFERENCE, folder / "policy_gradient.py")
-
-
-@pytest.fixture
-def page(opened, code):
-    page, trouble = opened
-    wait_for_python(page)
-    yield page
-    assert not trouble, "a script failed, or asked another host for something"
-
-
-def exported(page, path):
-    with page.expect_download() as download:
-        page.click("#export")
-    download.value.save_as(path)
-    return model_file.load(path)
+from small_course import code_cell
 
 
 def test_a_model_from_creation_to_deletion(page, tmp_path):
@@ -81,11 +41,16 @@ def test_a_model_from_creation_to_deletion(page, tmp_path):
     assert figure(page, "speed") > 0
     before = exported(page, tmp_path / "before.npz")
 
+    page.set_input_files("#code-file", shutil.copy(REFERENCE, tmp_path / "mine.py"))
     page.reload()
     wait_for_python(page)
     expect(page.locator("#stage-title")).to_have_text("Première <b>")
     assert figure(page, "iterations") == done
     assert page.input_value("#gamma") == "0.9"
+    train(page)
+    expect(page.locator("#problem-title")).to_have_text("Choose mine.py again")
+    page.click("#served-code")
+    expect(page.locator("#code-name")).to_have_text("policy_gradient.py")
 
     page.click("#test")
     expect(page.locator("#status")).to_contain_text("Testing")
@@ -101,13 +66,13 @@ def test_a_model_from_creation_to_deletion(page, tmp_path):
     expect(page.locator("#curve .range, #curve .middle, #curve .mean")).to_have_count(3)
 
     page.click("#delete")
+    expect(page.locator("#confirm")).to_be_visible()
     page.keyboard.press("Escape")
     expect(page.locator("#stage-title")).to_have_text("Première <b>")
     page.click("#delete")
     page.get_by_role("button", name="Delete it").click()
     expect(page.locator("#models")).not_to_contain_text("Première")
-    stored = page.evaluate("import('./store.js').then((store) => store.all())")
-    assert {model["name"] for model in stored} & {"Spare", "Première <b>"} == {"Spare"}
+    assert stored(page).keys() & {"Spare", "Première <b>"} == {"Spare"}
 
 
 def leaning(page):
@@ -161,6 +126,8 @@ def test_each_input_says_what_it_accepts(page):
         ("hidden", "0", "from 1 to 512"),
         ("hidden", ",".join("2" * 9), "at most 8 layers"),
         ("iterations", "2.5", "whole number"),
+        ("iterations", "1.000", "whole number"),
+        ("iterations", "1,5", "whole number"),
         ("games", "0", "from 1 to 1000"),
         ("max_steps", "", "from 2 to 10000"),
         ("max_steps", "10000", "memory"),
@@ -177,6 +144,19 @@ def test_each_input_says_what_it_accepts(page):
     assert figure(page, "iterations") == 0
 
 
+ENDLESS = """\
+def helper():
+    return sum(n for n in range(1000))
+def play_games():
+    for mark in "." * 100 + "\\xe9":
+        print(mark, end="")
+    while True:
+        helper()
+def train(*_):
+    play_games()
+"""
+
+
 def test_trouble_in_the_students_file_is_shown_and_mended_without_a_reload(page, code):
     create(page, "Troubled", "4")
     shutil.copy(PUBLIC / "policy_gradient.py", code)
@@ -189,15 +169,133 @@ def test_trouble_in_the_students_file_is_shown_and_mended_without_a_reload(page,
     expect(page.locator("#problem mark")).to_contain_text("return 1 / 0")
     expect(page.locator("#printed")).to_have_text("so far")
 
-    code.write_text("while True:\n    pass\n")
+    code.write_text(ENDLESS)
     start_training(page)
+    expect(page.locator("#busy")).to_contain_text("in play_games")
+    expect(page.locator("#printed")).to_have_text("." * 100 + "é")
     page.keyboard.press("Escape")
     expect(page.locator("#problem-title")).to_have_text("Python had to be restarted")
+    assert re.match(
+        r"policy_gradient.py, line [67], in play_games", page.inner_text("#problem-place")
+    )
+    expect(page.locator("#busy")).to_be_hidden()
 
     shutil.copy(REFERENCE, code)
     train(page)
     assert figure(page, "iterations") == 1
     expect(page.locator("#problem")).to_be_hidden()
+
+
+@pytest.mark.slow
+def test_running_out_of_memory_is_explained_and_survived(page, code):
+    create(page, "Greedy", "4")
+    code.write_text(
+        "import numpy as np\n"
+        "kept = []\n"
+        "def train(*_):\n"
+        "    for size in (10**7, 10**5, 10**3, 10):\n"
+        "        try:\n"
+        "            while True: kept.append(np.empty(size))\n"
+        "        except MemoryError: pass\n"
+        "    while True: kept.append(np.empty(10))\n"
+    )
+    train(page, iterations=1, **SMALL)
+    expect(page.locator("#problem-title")).to_have_text("Python ran out of memory")
+    expect(page.locator("#problem-place")).to_have_text("policy_gradient.py, line 8, in train")
+    assert "\0" not in page.text_content("#problem")
+    shutil.copy(REFERENCE, code)
+    train(page)
+    assert figure(page, "iterations") == 1
+
+
+def test_the_notebook_is_read_each_time_it_is_saved(page, code):
+    create(page, "From cells", "4")
+    shutil.copy(PUBLIC / code.name, code)
+    notebook = code.with_suffix(".ipynb")
+
+    def save(source):
+        cells = json.loads((PUBLIC / notebook.name).read_bytes())
+        trials = "%matplotlib inline\nimport matplotlib.pyplot as plt\nwhile True: plt.plot([1])"
+        cells["cells"] += [code_cell(source), code_cell(trials)]
+        notebook.write_text(json.dumps(cells))
+
+    save("def train(*_):\n    return 1 / 0")
+    train(page, iterations=1, **SMALL)
+    expect(page.locator("#problem-place")).to_have_text("your notebook, line 2 of train")
+    expect(page.locator("#code-name")).to_have_text("Your notebook")
+    save(REFERENCE.read_text("utf-8"))
+    train(page)
+    assert figure(page, "iterations") == 1
+
+
+def test_another_file_goes_by_its_name_and_is_never_run_stale(page, tmp_path):
+    create(page, "Elsewhere", "4")
+    other = tmp_path / "random (2).py"
+    other.write_text("def train(*_):\n    1 / 0\n")
+    page.set_input_files("#code-file", other)
+    train(page, iterations=1, **SMALL)
+    expect(page.locator("#problem-place")).to_have_text("random (2).py, line 2, in train")
+    shutil.copy(REFERENCE, other)
+    train(page)
+    if BROWSER == "firefox":
+        assert figure(page, "iterations") == 1
+    else:
+        expect(page.locator("#problem-title")).to_have_text("Choose random (2).py again")
+    page.click("#served-code")
+
+
+def test_a_file_chosen_by_handle_is_read_each_time(page):
+    create(page, "Handled", "4")
+    # No driver can work the system's dialog, so the handle is to a file in the browser's storage.
+    save = """async (text) => {
+        const folder = await navigator.storage.getDirectory();
+        const handle = await folder.getFileHandle("mine.py", { create: true });
+        await new Blob([text]).stream().pipeTo(await handle.createWritable());
+        window.showOpenFilePicker = async () => [handle];
+    }"""
+    page.evaluate(save, "def train(:")
+    page.click("#open-code")
+    expect(page.locator("#code-name")).to_have_text("mine.py")
+    train(page, iterations=1, **SMALL)
+    expect(page.locator("#problem-place")).to_have_text("mine.py, line 1")
+    page.evaluate(save, REFERENCE.read_text("utf-8"))
+    train(page)
+    assert figure(page, "iterations") == 1
+    page.click("#served-code")
+
+
+def test_a_double_click_trains_with_numbers_as_people_write_them(page):
+    create(page, "Clicked", "4")
+    typed = {"iterations": "3.", "games": "2", "max_steps": "1,000", "gamma": "1."}
+    for name, text in (typed | {"learning_rate": "0,01"}).items():
+        page.fill(f"#{name}", text)
+    page.uncheck("#draw")
+    # Playwright's own double click is two single ones in Firefox.
+    page.eval_on_selector(
+        "#train",
+        """(button) => [1, 2].forEach((detail) =>
+            button.dispatchEvent(new MouseEvent("click", { detail, cancelable: true })))""",
+    )
+    expect(page.locator("#train")).to_have_text("Train")
+    assert page.inner_text("#status") == "Finished after 3 iterations, and saved."
+    assert list(stored(page)["Clicked"]["settings"].values()) == [3, 2, 1000, 1, 0.01]
+
+
+def test_a_new_model_is_scrolled_into_sight(page):
+    for number in range(6):
+        create(page, f"zz {number}", "1")
+    expect(page.locator(".model:has(:checked)")).to_be_in_viewport(ratio=0.9)
+
+
+def test_a_model_stored_by_the_first_release_opens_whole(page, released, tmp_path):
+    page.check("#models input[value=Released]")
+    assert figure(page, "iterations") == 4
+    assert page.input_value("#learning_rate") == "0.01"
+    exported(page, tmp_path / "old.npz")
+    assert (tmp_path / "old.npz").read_bytes() == b64decode(released["file"])
+    train(page, iterations=1)
+    assert stored(page)["Released"]["curve"][:-1] == released["curve"]
+    assert exported(page, tmp_path / "new.npz").optimizer.steps == 5
 
 
 def test_the_page_fits_a_narrow_screen(page):
@@ -206,4 +304,4 @@ def test_the_page_fits_a_narrow_screen(page):
     page.set_viewport_size({"width": 320, "height": 640})
     width = page.evaluate("document.documentElement.scrollWidth")
     page.set_viewport_size(size)
-    assert width == 320
+    assert width <= 320

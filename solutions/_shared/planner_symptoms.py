@@ -68,9 +68,11 @@ class _Code:
 
 
 def _sizes(code: _Code) -> Findings:
-    shapes = ((6, 2), (16, 4), (7, 3))
-    river, lake, other = (loops(np.indices(shape)[1] + 1, 0.3, 1e-3) for shape in shapes)
-    yield common.FIXED_SIZES, not code.solves(other) and (code.solves(river) or code.solves(lake))
+    def solves(*shapes: tuple[int, int]) -> bool:
+        return any(code.solves(loops(np.indices(shape)[1] + 1, 0.3, 1e-3)) for shape in shapes)
+
+    # Several, since code with another bug and a random start can fail any one by chance.
+    yield common.FIXED_SIZES, not solves((7, 3), (5, 5), (9, 6), (3, 7)) and solves((6, 2), (16, 4))
 
 
 def _backups(code: _Code) -> Findings:
@@ -143,8 +145,9 @@ def _stopping(code: _Code) -> Findings:
         return code.solves(*map(paying, rewards))
 
     def stops_at_once(*rewards: float) -> bool:
-        V = code.values(paying(rewards))
-        return np.allclose(V, rewards) or np.allclose(V, 1.7 * np.array(rewards))
+        # Not whole numbers, at which an array of integers would stop too.
+        mdp = paying([1.5 * reward for reward in rewards])
+        return any(np.allclose(code.values(mdp), gain * mdp.R[:, 0]) for gain in (1, 1.7))
 
     yield common.STOPS_AT_ONCE, stops_at_once(1, 1) and stops_at_once(-1, -1)
     for one in (1, -1):
@@ -168,8 +171,9 @@ def _rounds(code: _Code) -> Findings:
     """Right where one improvement is enough or none is needed, and wrong where many are."""
     if code.planner.name == POLICY_ITERATION:
         ladder = mdps.ladder(np.random.default_rng(0))
-        myopic = replace(ladder, gamma=1e-9)
         best = np.arange(ladder.nS), ladder.best
         forced = replace(ladder, R=ladder.R[best][:, None], T=ladder.T[best][:, None])
-        chooses = np.array_equal(code.answer(myopic)[1], myopic.best)
+        R = np.array([[3, 4], [1, 2], [-1, 0]])
+        myopic = [loops(each, 1e-4, 1e-3) for each in (R, R[:, ::-1])]
+        chooses = all(np.array_equal(code.answer(mdp)[1], mdp.best) for mdp in myopic)
         yield common.ENDS_EARLY, chooses and code.solves(forced) and not code.solves(ladder)

@@ -130,19 +130,20 @@ def patience(rng: Generator) -> MDP:
     return mdp(R, T, gamma, 1e-4)
 
 
-def ladder(rng: Generator, rungs: int = 12) -> MDP:
-    """Each rung offers a small reward, or a step towards a prize at the top.
+def ladder(rng: Generator) -> MDP:
+    """Each of 16 rungs offers a small reward, or a step towards a prize at the top.
 
-    News of the prize comes down one rung with each improvement. A rung has two states whose actions
-    are numbered in opposite ways, so that their changes cancel in any sum or count over the policy.
+    News of the prize comes down one rung with each improvement, and changes one action, to 0 and
+    to 1 by turns. State 16 is rung 1 with its actions swapped, so those two changes cancel.
     """
-    end = 2 * rungs
-    R, following = np.full((end + 1, 2), rng.uniform(0.9, 1.1)), np.full((end + 1, 2), end)
-    for rung, twin in np.ndindex(rungs, 2):
-        state, climb = 2 * rung + twin, (rung + twin) % 2
-        R[state, climb] = 2000 if rung == rungs - 1 else 0
-        following[state, climb] = 2 * rung + 2
-    R[end] = 0, -1
+    twin, end = 16, 17
+    R, following = np.full((18, 2), rng.uniform(0.9, 1.1)), np.full((18, 2), end)
+    for rung in range(15):
+        R[rung, rung % 2], following[rung, rung % 2] = 0, rung + 1
+    R[15, 1] = 20_000
+    R[twin], following[twin] = R[1, ::-1], following[1, ::-1]
+    # A large loss here would make climbing look good everywhere at once.
+    R[end] = 0, -0.05
     return mdp(R, moves(following), rng.uniform(0.58, 0.6), 1e-2)
 
 

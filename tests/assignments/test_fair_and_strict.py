@@ -20,7 +20,8 @@ CELL = "grid[tuple(cell)]"
 
 WRONG = {
     "changes sum to zero": ("policy_iteration", {STABLE: "np.sum(new_policy - policy) == 0"}),
-    "the same from a random start": (
+    "changes in one direction": ("policy_iteration", {STABLE: "max(new_policy - policy) < 1"}),
+    "the same actions, from a random start": (
         "policy_iteration",
         {
             STABLE: "sorted(new_policy) == sorted(policy)",

@@ -12,7 +12,7 @@ from agent import solo_success
 from tqdm import tqdm
 
 SEEDS = 3  # for three rooms
-SIDE_SEEDS = 2  # for two rooms and the changed room
+SIDE_SEEDS = 2  # for two rooms and the swapped turns
 
 
 def run(student: Any, out: Path) -> dict[str, Any]:
@@ -20,7 +20,7 @@ def run(student: Any, out: Path) -> dict[str, Any]:
     rng = np.random.default_rng(0)
     networks, skill_cost = skill_module.load()
     array = skill_module.array_skills(networks)
-    three, two, changed = (defaultdict[str, list[studies.Run]](list) for _ in range(3))
+    three, two, swapped = (defaultdict[str, list[studies.Run]](list) for _ in range(3))
 
     with tqdm(total=2 + 3 * SEEDS + 3 * SIDE_SEEDS, desc="distilling", unit="run") as bar:
         lessons, trunk = skill_module.distil_all(student, networks, rng)
@@ -34,10 +34,10 @@ def run(student: Any, out: Path) -> dict[str, Any]:
         for name, skills in [("flat", []), ("one_skill", array[:1])] * SIDE_SEEDS:
             two[name].append(studies.learn(student, skills, "two_rooms", rng))
             bar.update()
-        bar.set_description("the changed room")
+        bar.set_description("swapped turns")
         for trained in three["array"][:SIDE_SEEDS]:
-            for name, adapted in studies.changed_room(trained.agent, networks, rng).items():
-                changed[name].append(adapted)
+            for name, adapted in studies.swapped_turns(trained.agent, networks, rng).items():
+                swapped[name].append(adapted)
             bar.update()
         bar.set_description("adding a skill")
         addition = studies.added_skill(student, lessons, rng)
@@ -45,23 +45,24 @@ def run(student: Any, out: Path) -> dict[str, Any]:
 
     seed = studies.fresh_seed(rng)
     alone = solo_success(student, array[0], "two_rooms", studies.TEST_EPISODES, seed)
-    placing = {
-        name: float(np.mean([studies.placing_alone(each.agent, seed) for each in seeds]))
-        for name, seeds in changed.items()
+    swapped_alone = {
+        name: studies.own_rooms(student, seeds[0].agent.skills, seed, swapped=True)
+        for name, seeds in swapped.items()
     }
     lesson_cost = sum(len(lesson.states) for lesson in lessons.values())
     skill_figures.three_rooms(three, skill_cost, lesson_cost, out / "three_rooms.png")
     skill_figures.two_rooms(two, alone, skill_cost // len(networks), out / "two_rooms.png")
-    skill_figures.lifelong(changed, placing, addition, out / "lifelong.png")
+    skill_figures.lifelong(swapped, swapped_alone, addition, out / "lifelong.png")
     skill_figures.episode(three["array"][0].agent, seed, out / "episode.gif")
 
     results: dict[str, Any] = {
         "three_rooms_success": mean(three, "success"),
         "three_rooms_skill_share": mean(three, "skill_share"),
         "two_rooms_success": mean(two, "success") | {"skill_alone": alone},
-        "changed_room_success": mean(changed, "success"),
-        "changed_room_steps": mean(changed, "steps"),
-        "changed_room_skill_alone": placing,
+        "swapped_turns_success": mean(swapped, "success"),
+        "swapped_turns_steps": mean(swapped, "steps"),
+        "frozen_skill_success": swapped_alone["frozen"],
+        "learning_skill_success": swapped_alone["learning"],
         "array_skill_success": studies.own_rooms(student, array, seed),
         "distilled_skill_success": studies.own_rooms(student, distilled, seed),
         "before_adding": addition.before,

@@ -1,6 +1,7 @@
 """Learning that goes on: skills that improve in use, and a skill added to a trained agent."""
 
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import islice
 from typing import Any, SupportsFloat
@@ -10,7 +11,7 @@ import numpy as np
 from agent import Agent
 from learners import Recipe, make_learner
 from options import Experience, Step
-from skill_module import Lesson, array_skills, distil, distilled_skills
+from skill_module import LESSON_STEPS, NAMES, Lesson, array_skills, distil, distilled_skills
 
 from rlgrade_envs.blockworld import Action
 from rlgrade_envs.blockworld.env import GOAL_REWARD, STEP_REWARD
@@ -75,7 +76,7 @@ class Practice:
         episode = explorer.play(log, self._rng, recipe.epsilon(progress), recipe.gamma)
 
         # Events cut the episode into stretches. A stretch teaches the skills whose goal ended
-        # it, whoever took its steps, so a skill learns even when the controller has lost faith.
+        # it, whoever took its steps, so a skill learns even if the controller stops choosing it.
         stretch: list[Step] = []
         wanted: set[str] = set()
         steps = iter(log.steps)
@@ -110,21 +111,45 @@ class Practice:
                 learner.observe(Experience(*own))
 
 
+def record_use(agent: Agent, env: Env, rng: np.random.Generator) -> list[tuple[int, Lesson]]:
+    """Watch the agent at work, and return for each head a lesson of what it did there.
+
+    A controller runs skills in places that their own rooms never show, and relies on what they
+    happen to do. It explores a little here, so that the lessons also cover its rarer routes.
+    """
+    log, spent = StepLog(env), 0
+    done: defaultdict[int, dict[bytes, Step]] = defaultdict(dict)  # by head and distinct state
+    while spent < LESSON_STEPS:
+        episode = agent.play(log, rng, epsilon=0.1)
+        choices = [each.action for each in episode for _ in range(each.duration)]
+        for choice, step in zip(choices, log.steps, strict=True):
+            if choice >= len(Action):
+                done[choice - len(Action)][step.state.tobytes()] = step
+        spent += len(choices)
+    lessons = []
+    for head, steps in done.items():
+        states = np.array([step.state for step in steps.values()])
+        # A value of 1 for the action taken and 0 for the rest makes that action the whole target.
+        values = np.eye(len(Action))[[step.action for step in steps.values()]]
+        lessons.append((head, Lesson(states, values)))
+    return lessons
+
+
 def add_skill(
     agent: Agent,
     trunk: Network,
-    lessons: Mapping[str, Lesson],
+    lesson: Lesson,
+    rehearsal: Sequence[tuple[int, Lesson]],
     rng: np.random.Generator,
     updates: int,
-    rehearse: bool = True,
 ) -> Agent:
-    """Return the agent with one more skill, whose lesson comes last in `lessons`.
+    """Return the agent with the next skill of `NAMES`, which it learns from `lesson`.
 
-    The trunk grows a head and the controller a choice. Teaching the new head moves the trunk that
-    the old heads stand on, so they `rehearse` their own lessons meanwhile.
+    The trunk grows a head and the controller a choice. The old heads' lessons in `rehearsal` are
+    mixed into every batch.
     """
+    head = len(agent.skills)
     grown = agent.student.add_outputs(trunk, len(Action), 0.0)
-    by_head = list(enumerate(lessons.values()))
-    distil(agent.student, grown, dict(by_head if rehearse else by_head[-1:]), rng, updates)
+    distil(agent.student, grown, [*rehearsal, (head, lesson)], rng, updates)
     controller = agent.student.add_outputs(agent.controller, 1, NEW_CHOICE_VALUE)
-    return Agent(agent.student, controller, distilled_skills(list(lessons), grown))
+    return Agent(agent.student, controller, distilled_skills(NAMES[: head + 1], grown))

@@ -16,6 +16,7 @@ from rlgrade_envs.blockworld import Action, BlockWorld
 from rlgrade_tools import plots
 
 Runs = Mapping[str, Sequence[studies.Run]]
+Tables = Mapping[str, Mapping[str, float]]
 
 LABELS = {
     "flat": "flat double DQN",
@@ -23,7 +24,7 @@ LABELS = {
     "distilled": "distilled network",
     "one_skill": "controller with one skill",
     "frozen": "frozen skills",
-    "learning": "skills that keep learning",
+    "learning": "learning skills",
 }
 GREY = "#888888"
 CAPTION_HEIGHT = 60
@@ -68,27 +69,31 @@ def two_rooms(runs: Runs, alone: float, skill_cost: int, path: Path) -> None:
     plots.save(figure, path)
 
 
-def lifelong(
-    runs: Runs, placing: Mapping[str, float], addition: studies.Addition, path: Path
-) -> None:
-    figure, (left, middle, right) = plots.panels(1, 3, size=(4.2, 3.6), width_ratios=(5, 2, 5.5))
-    curves(left, runs, "success", "A wall in the last room: episodes solved")
-    left.legend(frameon=False, loc="lower right")
-    middle.bar(list(placing), list(placing.values()), 0.6, color=plots.COLOURS[:2])
-    middle.set_title("Its place skill alone")
-    percentages(middle)
-    domains = list(addition.after)
-    for offset, (name, success) in enumerate(vars(addition).items(), -1):
-        heights = [success.get(domain, 0) for domain in domains]
-        right.bar(
-            np.arange(len(domains)) + offset * 0.27, heights, 0.27, label=name.replace("_", " ")
-        )
-    labels = [name.replace("_", " ") + ("\n(new)" if name == NAMES[-1] else "") for name in domains]
-    right.set_xticks(range(len(domains)), labels, fontsize="small")
-    right.set_title("Adding a skill: episodes solved")
-    right.legend(frameon=False, loc="upper center", bbox_to_anchor=(0.5, -0.14), ncols=3)
-    percentages(right)
+def lifelong(runs: Runs, alone: Tables, addition: studies.Addition, path: Path) -> None:
+    figure, (left, middle, right) = plots.panels(1, 3, size=(4.4, 3.8), width_ratios=(4, 4, 5))
+    curves(left, runs, "success", "Left and right swapped: the whole agent")
+    left.set_ylabel("episodes solved")
+    left.legend(frameon=False, loc="upper center", bbox_to_anchor=(0.5, -0.16), ncols=2)
+    bars(middle, alone, "The same: each skill alone, first seed")
+    added = {
+        "before": addition.before,
+        "after, with rehearsal": addition.after,
+        "after, without": addition.without_rehearsal,
+    }
+    bars(right, added, f"Adding the {NAMES[-1]} skill")
     plots.save(figure, path)
+
+
+def bars(panel: Axes, tables: Tables, title: str) -> None:
+    """Draw a group of bars for each key of the last table, with a bar from each table."""
+    keys, width = list([*tables.values()][-1]), 0.8 / len(tables)
+    for number, (name, table) in enumerate(tables.items()):
+        places = np.arange(len(keys)) - 0.4 + (number + 0.5) * width
+        panel.bar(places, [table.get(key, 0) for key in keys], width, label=name)
+    panel.set_xticks(range(len(keys)), [key.replace("_", "\n") for key in keys])
+    panel.set_title(title)
+    panel.legend(frameon=False, loc="upper center", bbox_to_anchor=(0.5, -0.16), ncols=len(tables))
+    percentages(panel)
 
 
 def episode(agent: Agent, seed: int, path: Path) -> None:

@@ -47,7 +47,7 @@ def distilled_skills(names: Sequence[str], network: Network) -> list[Skill]:
 
 @dataclass(frozen=True)
 class Lesson:
-    """States from a skill's own room, and its teacher's Q-values there."""
+    """States for a head to learn from, and its teacher's value for each action there."""
 
     states: FloatArray
     values: FloatArray
@@ -70,16 +70,16 @@ def record_lesson(name: str, teacher: Network, rng: np.random.Generator) -> Less
 def distil(
     student: Any,
     network: Network,
-    lessons: Mapping[int, Lesson],
+    lessons: Sequence[tuple[int, Lesson]],
     rng: np.random.Generator,
     updates: int,
 ) -> None:
-    """Train `network` in place. `lessons` maps heads to lessons, which share each batch evenly."""
+    """Train `network` in place, on (head, lesson) pairs that share each batch evenly."""
     optimizer, share = Adam(network), 24
-    heads = np.repeat(list(lessons), share)
+    heads = np.repeat([head for head, _ in lessons], share)
     for update in range(updates):
         optimizer.learning_rate = 4e-3 * (1 - update / updates)
-        drawn = [(each, rng.integers(len(each.states), size=share)) for each in lessons.values()]
+        drawn = [(each, rng.integers(len(each.states), size=share)) for _, each in lessons]
         trace = network.trace(np.concatenate([each.states[rows] for each, rows in drawn]))
         values = np.concatenate([each.values[rows] for each, rows in drawn])
         outputs = trace[-1].reshape(len(heads), -1, len(Action))
@@ -90,7 +90,7 @@ def distil(
 def new_trunk(student: Any, lessons: Sequence[Lesson], rng: np.random.Generator) -> Network:
     """Return a network with a trained head for each lesson. A head is six outputs in a row."""
     trunk = Network([OBSERVATION_SIZE, *TRUNK, len(lessons) * len(Action)], rng, output_scale=0.1)
-    distil(student, trunk, dict(enumerate(lessons)), rng, DISTILLATION_UPDATES)
+    distil(student, trunk, list(enumerate(lessons)), rng, DISTILLATION_UPDATES)
     return trunk
 
 

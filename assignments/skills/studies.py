@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from agent import Agent, Score, new_agent, solo_success, train
+from agent import Agent, Score, new_agent, seeded, solo_success, train
 from learners import ADAPTING_RECIPE, CONTROLLER_RECIPE, FLAT_RECIPE, Recipe
-from lifelong import Practice, add_skill
+from lifelong import Practice, add_skill, record_use
 from options import Skill
 from skill_module import NAMES, Lesson, distilled_skills, new_trunk
 
@@ -29,7 +29,7 @@ class Run:
 
 @dataclass(frozen=True)
 class Addition:
-    """Success by domain, before and after the last skill is added."""
+    """The success of each skill alone and of the whole agent, before and after a skill is added."""
 
     before: dict[str, float]
     after: dict[str, float]
@@ -58,47 +58,47 @@ def learn(
     return finish(agent, train(agent, domain, recipe, budget or BUDGET, rng), domain, rng)
 
 
-def own_rooms(student: Any, skills: Sequence[Skill], seed: int) -> dict[str, float]:
-    """Return each skill's success in the room that it was trained in."""
-    pairs = zip(NAMES, skills, strict=False)
-    return {name: solo_success(student, skill, name, TEST_EPISODES, seed) for name, skill in pairs}
+def own_rooms(
+    student: Any, skills: Sequence[Skill], seed: int, swapped: bool = False
+) -> dict[str, float]:
+    """Return each skill's success in the room that it was trained in, with turns swapped or not."""
+    prefix = "swapped_" if swapped else ""
+    return {
+        name: solo_success(student, skill, prefix + name, TEST_EPISODES, seed)
+        for name, skill in zip(NAMES, skills, strict=False)
+    }
 
 
-def changed_room(
+def swapped_turns(
     agent: Agent, networks: Mapping[str, Network], rng: np.random.Generator
 ) -> dict[str, Run]:
-    """Build a wall in the last room of an agent that was trained over these networks.
+    """Swap left and right for an agent that was trained in three rooms over these networks.
 
-    The controller goes on learning in both runs, so it may work around a frozen skill.
+    The controller goes on learning in both runs, and may use primitive actions in place of a skill.
     """
     frozen = replace(agent, controller=agent.controller.copy())
     practice = Practice(agent.student, agent.controller, networks, rng)
     runs = {}
     for name, learner, play in (("frozen", frozen, None), ("learning", practice.agent, practice)):
-        curve = train(learner, "changed_rooms", ADAPTING_RECIPE, BUDGET, rng, play)
-        runs[name] = finish(learner, curve, "changed_rooms", rng)
+        curve = train(learner, "swapped_three_rooms", ADAPTING_RECIPE, BUDGET, rng, play)
+        runs[name] = finish(learner, curve, "swapped_three_rooms", rng)
     return runs
-
-
-def placing_alone(agent: Agent, seed: int) -> float:
-    """Return the success of the agent's place skill in the changed room, with no controller."""
-    skill = agent.skills[NAMES.index("place")]
-    return solo_success(agent.student, skill, "changed_place", TEST_EPISODES, seed)
 
 
 def added_skill(student: Any, lessons: Mapping[str, Lesson], rng: np.random.Generator) -> Addition:
     """Train an agent in two rooms with all the skills but the last, and then add that one."""
-    old = list(lessons)[:-1]
-    trunk = new_trunk(student, [lessons[name] for name in old], rng)
-    agent = learn(student, distilled_skills(old, trunk), "two_rooms", rng).agent
+    *old, new = lessons.values()
+    trunk = new_trunk(student, old, rng)
+    agent = learn(student, distilled_skills(NAMES[:-1], trunk), "two_rooms", rng).agent
+    rehearsal = [*enumerate(old), *record_use(agent, seeded("two_rooms", fresh_seed(rng)), rng)]
     seed = fresh_seed(rng)
 
     def success(tested: Agent) -> dict[str, float]:
         whole = tested.score("two_rooms", TEST_EPISODES, seed).success
-        return own_rooms(student, tested.skills, seed) | {"two_rooms": whole}
+        return own_rooms(student, tested.skills, seed) | {"whole_agent": whole}
 
     return Addition(
         before=success(agent),
-        after=success(add_skill(agent, trunk, lessons, rng, ADDING_UPDATES)),
-        without_rehearsal=success(add_skill(agent, trunk, lessons, rng, ADDING_UPDATES, False)),
+        after=success(add_skill(agent, trunk, new, rehearsal, rng, ADDING_UPDATES)),
+        without_rehearsal=success(add_skill(agent, trunk, new, [], rng, ADDING_UPDATES)),
     )

@@ -114,6 +114,26 @@ def test_only_a_failing_skill_practises(kit, networks):
     assert np.array_equal(networks["place"].parameters, before)
 
 
+def test_swapped_turns_break_every_skill(kit, networks, monkeypatch):
+    monkeypatch.setattr(kit.studies, "TEST_EPISODES", 50)
+    array = kit.skill_module.array_skills(networks)
+    assert max(kit.studies.own_rooms(kit.skills, array, 11, swapped=True).values()) < 0.3
+
+
+def test_rehearsal_records_what_each_skill_did_where_it_ran(kit, networks, monkeypatch):
+    """A controller that always chooses the detour skill, in rooms that are not that skill's own."""
+    monkeypatch.setattr(kit.lifelong, "LESSON_STEPS", 600)
+    rng, skills = np.random.default_rng(0), kit.skill_module.array_skills(networks)
+    controller = Network([183, 11], rng, output_scale=0)
+    controller.biases[-1][7] = 1
+    agent = kit.agent.Agent(kit.skills, controller, skills)
+    lessons = dict(kit.lifelong.record_use(agent, kit.agent.seeded("two_rooms", 0), rng))
+    assert max(lessons, key=lambda head: len(lessons[head].states)) == 1
+    for head, lesson in lessons.items():
+        assert len(np.unique(lesson.states, axis=0)) == len(lesson.states)
+        assert list(lesson.values.argmax(axis=1)) == list(map(skills[head].policy, lesson.states))
+
+
 def test_the_experiment_writes_its_figures_and_results(kit, tmp_path, monkeypatch):
     for module, name, value in (
         (kit.experiment, "SEEDS", 1),
@@ -123,6 +143,7 @@ def test_the_experiment_writes_its_figures_and_results(kit, tmp_path, monkeypatc
         (kit.studies, "ADDING_UPDATES", 20),
         (kit.agent, "CURVE_EPISODES", 1),
         (kit.skill_module, "LESSON_STEPS", 1500),
+        (kit.lifelong, "LESSON_STEPS", 200),
         (kit.skill_module, "DISTILLATION_UPDATES", 600),
     ):
         monkeypatch.setattr(module, name, value)

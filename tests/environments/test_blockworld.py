@@ -170,3 +170,12 @@ def test_bad_input_is_named():
     for action in (-1, 6, 0.5):
         with pytest.raises(ValueError, match="not one of 0 to 5"):
             env.step(action)
+
+
+@pytest.mark.parametrize("domain", [name for name in DOMAINS if name.startswith("swapped_")])
+def test_a_swapped_domain_differs_only_in_its_turns(domain):
+    swapped, usual = BlockWorld(domain), BlockWorld(domain.removeprefix("swapped_"))
+    assert np.array_equal(swapped.reset(seed=1)[0], usual.reset(seed=1)[0])
+    other = {Action.LEFT: Action.RIGHT, Action.RIGHT: Action.LEFT}
+    for action in [*Action, Action.LEFT, Action.FORWARD, Action.RIGHT, Action.RIGHT]:
+        np.testing.assert_equal(swapped.step(action), usual.step(other.get(action, action)))

@@ -1,6 +1,6 @@
 """The tasks that BlockWorld offers, and how their rooms are furnished."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import IntEnum
 
 import numpy as np
@@ -57,6 +57,7 @@ class Domain:
     goal: str
     max_steps: int
     starts_with_block: bool = False
+    swapped_turns: bool = False  # "left" turns right, and "right" turns left
 
 
 HALL = Room(way_out=Tile.EXIT)
@@ -77,4 +78,8 @@ DOMAINS = {
     "two_rooms": Domain((HALL, COLONNADE), "exit", 60),
     "three_rooms": Domain((DIVIDED_HALL, STORE, SITE), "place", 100),
     "changed_rooms": Domain((DIVIDED_HALL, STORE, DIVIDED_SITE), "place", 100),
+}
+DOMAINS |= {
+    f"swapped_{name}": replace(DOMAINS[name], swapped_turns=True)
+    for name in ("navigate", "detour", "pick_up", "break", "place", "three_rooms")
 }

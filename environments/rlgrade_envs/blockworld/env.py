@@ -38,7 +38,8 @@ class BlockWorld(gymnasium.Env[Observation, int | np.int64]):
     Actions: step forward, turn left, turn right, pick up the block ahead, break the door ahead,
     place the block on the pad ahead. The last two need a block in hand. An action that does not
     apply does nothing. A broken door is an exit. Stepping into an exit leads to the first cell
-    of the next room, and there is no way back.
+    of the next room, and there is no way back. In the `swapped_` domains the two turns have
+    changed places, and nothing in the observation shows it.
 
     Observation: 183 zeros and ones. The first 175 are the view, shape (5, 7, 5): the agent's own
     row and four ahead, seven cells from its left to its right, and a flag each for wall, exit,
@@ -107,13 +108,14 @@ class BlockWorld(gymnasium.Env[Observation, int | np.int64]):
         """Change the scene, and return the event."""
         scene = self.scene
         tiles, ahead = scene.rooms[scene.room], scene.ahead
+        turn = -1 if self.domain.swapped_turns else 1
         match action, tiles.item(ahead), scene.has_block:
             case Action.FORWARD, Tile.FLOOR, _:
                 scene.cell = ahead
             case Action.LEFT, _, _:
-                scene.heading = (scene.heading - 1) % len(HEADINGS)
+                scene.heading = (scene.heading - turn) % len(HEADINGS)
             case Action.RIGHT, _, _:
-                scene.heading = (scene.heading + 1) % len(HEADINGS)
+                scene.heading = (scene.heading + turn) % len(HEADINGS)
             case Action.FORWARD, Tile.EXIT, _:
                 if scene.room + 1 < len(scene.rooms):
                     scene.room, scene.cell = scene.room + 1, (ahead[0], 1)

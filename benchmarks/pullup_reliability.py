@@ -17,7 +17,7 @@ from tqdm import trange
 for folder in ("assignments", "solutions"):
     sys.path.insert(0, str(Path(__file__).parent.parent / folder / "pullup"))
 
-import chin_up  # noqa: E402
+import cases  # noqa: E402
 import pullup  # noqa: E402
 
 BATCH = 25
@@ -26,17 +26,17 @@ DOUBT = 1e-7
 
 
 def misses(rng: np.random.Generator) -> int:
-    shape = (BATCH, chin_up.POPULATION, pullup.PARAMETER_COUNT)
-    envs = chin_up.gymnasts(BATCH * chin_up.POPULATION, rng)
+    shape = (BATCH, cases.POPULATION, pullup.PARAMETER_COUNT)
+    envs = cases.hurried_gymnasts(BATCH * cases.POPULATION, rng)
     means = np.zeros((BATCH, pullup.PARAMETER_COUNT))
     stds = np.full_like(means, pullup.START_STD)
-    for _ in range(chin_up.GENERATIONS):
+    for _ in range(cases.GENERATIONS):
         samples = rng.normal(means[:, None], stds[:, None], shape)
         policy = partial(pullup.act, samples.reshape(envs.num_envs, -1))
         scores = pullup.rollout_returns(envs, policy, 1.0).reshape(BATCH, -1)
         for i in range(BATCH):
             means[i], stds[i] = pullup.refit(samples[i], scores[i], pullup.ELITES, pullup.MIN_STD)
-    return int((~chin_up.holds_chin_over_bar(means, rng)).sum())
+    return int((~cases.holds_chin_over_bar(means, rng)).sum())
 
 
 if __name__ == "__main__":
@@ -45,4 +45,4 @@ if __name__ == "__main__":
     missed = sum(misses(generator) for _ in trange(batches, disable=None))
     limit = beta.isf(DOUBT, missed + 1, batches * BATCH - missed)
     print(f"{missed} of {batches * BATCH} searches missed; Clopper-Pearson limit {limit:.3f}")
-    print(f"all {chin_up.ATTEMPTS} attempts miss with chance under {limit**chin_up.ATTEMPTS:.1e}")
+    print(f"all {cases.ATTEMPTS} attempts miss with chance under {limit**cases.ATTEMPTS:.1e}")

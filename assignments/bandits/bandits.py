@@ -1,10 +1,11 @@
 """Nine ways to play a many-armed bandit.
 
-Each agent plays `bandit.runs` independent runs at once. A run has `bandit.arms` arms, whose true
-values may have any sign. `bandit.pull(chosen)` takes one arm for each run, shape (runs,), and
-returns one reward for each run. These rules hold for every agent:
+Each agent plays `bandit.runs` independent runs at once. A run has `bandit.arms` arms.
+`bandit.pull(chosen)` takes one arm for each run, shape (runs,), and returns one reward for each
+run. These rules hold for every agent:
 
 - Call `bandit.pull` exactly `bandit.steps` times. There are at least as many steps as arms.
+- Rewards and true values may be in the thousands, of either sign.
 - Learn only from the rewards that `pull` returns. True values are for agents given `values`.
 - Runs share nothing: each has its own estimates, and its own random draws at each step.
 - Break ties as you like. Draw from `rng`, or from any other generator.
@@ -65,8 +66,8 @@ def ucb(bandit: Bandit, rng: np.random.Generator, c: float = 3.0) -> None:
 def softmax(preferences: FloatArray) -> FloatArray:
     """Return the softmax of each row of `preferences`, shape (runs, arms), as a new array.
 
-    Preferences may be in the thousands, of either sign, and rows may be far apart. Leave the
-    argument unchanged.
+    Preferences may be in the thousands, of either sign, and far apart within a row or between
+    rows. Leave the argument unchanged.
     """
     # TODO: about 2 lines.
     raise NotImplementedError("softmax")
@@ -87,7 +88,7 @@ def gradient(bandit: Bandit, rng: np.random.Generator, alpha: float = 0.2) -> Fl
 
     H starts at 0. At each step draw an arm A from π = softmax(H), receive R, and change every
     arm a by alpha (R − b) (1[a = A] − π(a)). The baseline b is the mean of the run's earlier
-    rewards, without R; at the first step it is R itself. Rewards may be in the thousands.
+    rewards, without R; at the first step it is R itself.
     """
     # TODO: about 11 lines.
     raise NotImplementedError("gradient")
@@ -105,8 +106,7 @@ def optimal_gradient(
     """Follow the exact gradient, from the true `values` q. Return the final H, shape (runs, arms).
 
     H starts at 0. At each step pull an arm drawn from π = softmax(H), ignore its reward, and then
-    change every arm a by alpha π(a) (q(a) − Σ π q). `values` has shape (runs, arms), and may be
-    in the thousands.
+    change every arm a by alpha π(a) (q(a) − Σ π q). `values` has shape (runs, arms).
     """
     # TODO: about 7 lines.
     raise NotImplementedError("optimal_gradient")

@@ -3,8 +3,18 @@
 import numpy as np
 import pytest
 
-from rlgrade.judge.expect import expect, expect_close, frozen, indices, numbers, parts
-from rlgrade.judge.replay import Chances, confirm, expect_actions
+from rlgrade.judge import (
+    Chances,
+    expect_actions,
+    expect_close,
+    expect_fresh,
+    expect_that,
+    frozen,
+    indices,
+    numbers,
+    parts,
+)
+from rlgrade.judge.replay import confirm
 from rlgrade_envs.testbed import Bandit, ScriptedTestbed
 
 GRID = ("run", "arm")
@@ -16,7 +26,7 @@ def play(student, agent, script, noise, rng, *arguments):
     held = student.hold(bandit)
     result = getattr(student, agent)(held, rng.spawn(1)[0], *arguments)
     pulls = len(confirm(held.recorder.record(), bandit.recorder))
-    expect(pulls == bandit.steps, f"you pulled {pulls} times, and there are {bandit.steps} steps")
+    expect_that(pulls == bandit.steps, f"you pulled {pulls} times in {bandit.steps} steps")
     return result, *bandit.history()
 
 
@@ -26,7 +36,7 @@ def expect_path(student, agent, rule, cases, rng, *extra):
     _, chosen, rewards = play(student, agent, cases["script"], cases["noise"], rng, *parameters)
     for run, path in enumerate(cases[f"{rule}_path"].T):
         yours, paid = chosen[:, run], rewards[:, run]
-        expect(
+        expect_that(
             sorted(yours[:3]) == [0, 1, 2],
             f"run {run}: you began with arms {yours[:3].tolist()}, but here the rule starts by "
             "trying each of the three",
@@ -35,11 +45,18 @@ def expect_path(student, agent, rule, cases, rng, *extra):
             seen = "; ".join(
                 f"arm {arm} paid {paid[:step][yours[:step] == arm].tolist()}" for arm in range(3)
             )
-            expect(
+            expect_that(
                 yours[step] == path[step],
                 f"run {run}, step {step}: you pulled arm {yours[step]}, and the rule pulls arm "
                 f"{path[step]}. So far {seen}. Parameters: {parameters}, noise {cases['noise']}",
             )
+
+
+def expect_opening(student, agent, rng, *arguments):
+    """However well the first arm pays, the untried ones come next."""
+    _, chosen, _ = play(student, agent, np.full((1, 3, 3), 9000.0), 1, rng, *arguments)
+    arms = chosen[:, 0].tolist()
+    expect_that(sorted(arms) == [0, 1, 2], f"every arm pays 9000, and you began with arms {arms}")
 
 
 def expect_tree(student, agent, cases, rng, runs=800):
@@ -55,7 +72,7 @@ def expect_tree(student, agent, cases, rng, runs=800):
         errors = np.ptp(given - right, axis=1)
         run = errors.argmax()
         values = f" and values {cases['tree_values'].tolist()}" if known else ""
-        expect(
+        expect_that(
             errors[run] < 1e-3,
             f"with alpha {parameters[0]}{values}, a run pulled arms {chosen[:, run].tolist()} and "
             f"was paid {rewards[:, run].tolist()}: you gave H = {given[run].round(3).tolist()}, "
@@ -87,15 +104,17 @@ def test_update_means(student):
 def test_greedy(student, public_cases, rng):
     """Tries each arm, then follows the best sample mean."""
     expect_path(student, "greedy", "greedy", public_cases, rng)
+    expect_opening(student, "greedy", rng)
 
 
 @pytest.mark.points(1, question="epsilon_greedy")
 def test_no_exploration(student, public_cases, rng):
     """Is greedy when epsilon is 0."""
     expect_path(student, "epsilon_greedy", "greedy", public_cases, rng, 0.0)
+    expect_opening(student, "epsilon_greedy", rng, 0.0)
 
 
-@pytest.mark.points(3, question="epsilon_greedy")
+@pytest.mark.points(3, question="epsilon_greedy", seconds=3)
 def test_exploration(student, public_cases, rng):
     """Explores with probability epsilon, among all arms, from the first step."""
     expect_tree(student, "epsilon_greedy", public_cases, rng, runs=1500)
@@ -105,37 +124,42 @@ def test_exploration(student, public_cases, rng):
 def test_ucb(student, public_cases, rng):
     """Tries each arm, then follows the highest upper bound."""
     expect_path(student, "ucb", "ucb", public_cases, rng)
+    expect_opening(student, "ucb", rng)
 
 
 @pytest.mark.points(2)
 def test_softmax(student):
-    """Turns each row of preferences into probabilities."""
-    given = student.softmax(frozen(np.array([[0.0, 0.0, 0.0], [1.0, 2.0, -1.0]])))
+    """Turns each row of preferences into probabilities, also with 1000 added to a row."""
+    preferences = np.array([[0.0, 0.0, 0.0], [1.0, 2.0, -1.0]])
     expected = [[1 / 3, 1 / 3, 1 / 3], [0.259496, 0.705385, 0.035119]]
-    expect_close(given, expected, within=1e-5, what="π", axes=GRID)
+    expect_close(student.softmax(frozen(preferences)), expected, 1e-5, "π", GRID)
+    preferences[1] += 1000
+    expect_close(student.softmax(frozen(preferences)), expected, 1e-3, "π, with 1000 added", GRID)
 
 
 @pytest.mark.points(2)
 def test_sample_arms(student, rng):
-    """Draws each run's arm with the probabilities in its row."""
-    probabilities = np.tile([[0.2, 0.5, 0.3], [0.9, 0.0, 0.1]], (500, 1))
-    given = student.sample_arms(frozen(probabilities), rng)
+    """Draws each run's arm with the probabilities in its row, afresh at each call."""
+    probabilities = frozen(np.tile([[0.2, 0.5, 0.3], [0.9, 0.0, 0.1]], (500, 1)))
+    generator = student.hold(rng)
+    given = student.sample_arms(probabilities, generator)
     expect_actions(indices(given, (1000,), 3, "arms"), Chances.exact(probabilities), noun="arm")
+    expect_fresh(lambda: student.sample_arms(probabilities[:50], generator), "arms")
 
 
-@pytest.mark.points(4, question="gradient")
+@pytest.mark.points(4, question="gradient", seconds=3)
 def test_gradient(student, public_cases, rng):
     """Draws from the softmax, and moves every preference along the sampled gradient."""
     expect_tree(student, "gradient", public_cases, rng)
 
 
-@pytest.mark.points(3, question="gradient_biased")
+@pytest.mark.points(3, question="gradient_biased", seconds=3)
 def test_gradient_biased(student, public_cases, rng):
     """Draws from the softmax, and moves only the pulled arm's preference."""
     expect_tree(student, "gradient_biased", public_cases, rng)
 
 
-@pytest.mark.points(3, question="optimal_gradient")
+@pytest.mark.points(3, question="optimal_gradient", seconds=3)
 def test_optimal_gradient(student, public_cases, rng):
     """Draws from the softmax, and moves the preferences along the exact gradient."""
     expect_tree(student, "optimal_gradient", public_cases, rng)
@@ -150,7 +174,7 @@ def test_posterior(student):
     expect_close(sd, [[1.5, 1.06066, 0.75]], within=1e-4, what="sd", axes=GRID)
 
 
-@pytest.mark.points(3, question="thompson")
+@pytest.mark.points(3, question="thompson", seconds=3)
 def test_thompson(student, public_cases, rng):
     """Pulls each arm as often as the posterior says that it is the best."""
     expect_tree(student, "thompson", public_cases, rng)

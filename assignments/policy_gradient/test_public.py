@@ -3,8 +3,17 @@
 import numpy as np
 import pytest
 
-from rlgrade.judge.expect import expect, expect_close, frozen, indices, numbers, parts
-from rlgrade.judge.replay import Chances, expect_actions
+from rlgrade.judge import (
+    Chances,
+    expect_actions,
+    expect_close,
+    expect_fresh,
+    expect_that,
+    frozen,
+    indices,
+    numbers,
+    parts,
+)
 from rlgrade_tools.cartpole import Game
 from rlgrade_tools.network import Network
 from rlgrade_tools.scripted import NotingAdam, ScriptedEnvs, linear_network
@@ -21,7 +30,7 @@ def expect_per_game(given, expected, what):
 
 def only_gradient(optimizer):
     steps = optimizer.steps
-    expect(steps == 1, f"you called step on the given optimizer {steps} times, not once")
+    expect_that(steps == 1, f"you called step on the given optimizer {steps} times, not once")
     return optimizer.gradients[0]
 
 
@@ -46,14 +55,18 @@ def test_certain_actions(student, rng):
     probabilities = frozen(np.array([[0.0, 1, 0], [1, 0, 0], [0, 0, 1], [0, 1, 0]]))
     given = student.sample_actions(probabilities, rng)
     expect_close(given, [1, 0, 2, 1], what="actions", axes=("row",))
+    kind = np.asarray(given).dtype
+    expect_that(kind.kind in "iu", f"the actions should be integers, and have the type {kind}")
 
 
 @pytest.mark.points(3)
 def test_frequencies(student, rng):
-    """Draws action 1 about 30% of the time from 1,000 rows of (0.7, 0.3)."""
+    """Draws action 1 about 30% of the time from 1,000 rows of (0.7, 0.3), afresh at each call."""
     probabilities = frozen(np.tile([0.7, 0.3], (1000, 1)))
-    actions = indices(student.sample_actions(probabilities, rng), (1000,), 2, "the actions")
+    generator = student.hold(rng)
+    actions = indices(student.sample_actions(probabilities, generator), (1000,), 2, "the actions")
     expect_actions(actions, Chances.exact(probabilities))
+    expect_fresh(lambda: student.sample_actions(probabilities[:50], generator), "actions")
 
 
 @pytest.mark.points(3)
@@ -92,27 +105,38 @@ def test_log_probability_gradient(student):
     expect_close(given, [[0.75, -0.75], [-0.25, 0.25], [0.1, -0.1]], WITHIN, "gradient", ROWS)
 
 
-@pytest.mark.points(3, question="play_games")
-@pytest.mark.parametrize("lengths", [(3, 3), (2, 6, 4)])
-def test_scripted_games(student, rng, lengths):
-    """Records the games of ScriptedEnvs({lengths}), whose observations are [copy, step, batch]."""
-    envs = ScriptedEnvs(lengths)
+@pytest.mark.points(2, question="play_games")
+@pytest.mark.parametrize(("lengths", "cut_short"), [([3, 3], []), ([2, 6, 4], [2])])
+def test_scripted_games(student, rng, lengths, cut_short):
+    """Records the games of ScriptedEnvs({lengths}, cut_short={cut_short})."""
+    envs = ScriptedEnvs(lengths, cut_short)
     held = student.hold(envs)
     games = student.play_games(linear_network(np.zeros((3, 2))), held, rng)
     batches = held.taken
-    expect(len(batches) == 1, f"you called envs.reset() {len(batches)} times, not once")
-    expect(len(batches[0]) >= max(lengths), f"you stopped after {len(batches[0])} steps, too soon")
+    expect_that(len(batches) == 1, f"you called envs.reset() {len(batches)} times, not once")
+    expect_that(
+        len(batches[0]) >= max(lengths), f"you stopped after {len(batches[0])} steps, too soon"
+    )
     names = [f"game {copy}" for copy in range(len(lengths))]
     script = envs.script(0, np.array(batches[0]))
     for game, right, name in zip(parts(games, *names), script, names, strict=True):
         observations, actions, rewards = parts(game, *Game._fields)
         steps = len(numbers(rewards, (None,), f"the rewards of {name}"))
-        expect(
+        expect_that(
             steps == len(right.rewards), f"{name} lasted {len(right.rewards)} steps, not {steps}"
         )
         expect_close(observations, right.observations, WITHIN, f"{name}'s observations")
         expect_close(actions, right.actions, what=f"{name}'s actions", axes=("step",))
         expect_close(rewards, right.rewards, WITHIN, f"{name}'s rewards", axes=("step",))
+
+
+@pytest.mark.points(2)
+def test_games_follow_the_policy(student, rng):
+    """Draws action 1 about 75% of the time, when the policy is always (0.25, 0.75)."""
+    envs = student.hold(ScriptedEnvs([20] * 40))
+    student.play_games(linear_network(np.zeros((3, 2)), np.log([1, 3])), envs, rng)
+    actions = indices(envs.taken, (1, None, 40), 2, "the actions of one batch").ravel()
+    expect_actions(actions, Chances.exact(np.tile([0.25, 0.75], (len(actions), 1))))
 
 
 @pytest.mark.points(3)
@@ -149,6 +173,6 @@ def test_train(student, rng):
     optimizer = student.hold(NotingAdam(linear_network(np.zeros((3, 2)))))
     lengths = student.train(optimizer.network, optimizer, envs, rng, 3, 0.9)
     batches, steps = len(envs.taken), optimizer.steps
-    expect(batches == 3, f"you played {batches} batches, not 3")
-    expect(steps == 3, f"the given optimizer made {steps} steps, not 3")
+    expect_that(batches == 3, f"you played {batches} batches, not 3")
+    expect_that(steps == 3, f"the given optimizer made {steps} steps, not 3")
     expect_close(lengths, [[2, 5], [5, 2], [2, 5]], what="lengths", axes=("iteration", "game"))

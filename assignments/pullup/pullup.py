@@ -114,8 +114,8 @@ def cross_entropy_method(
     leave those arrays unchanged. Each of the `generations` >= 1 draws `population` new samples
     from the current Gaussian, with every entry independent and none clipped. It calls `score`
     exactly once, on the whole (population, D) array, and replaces the Gaussian by the `refit` of
-    those samples alone. Draw from `rng` only, in any order, so that a seed decides the whole
-    search.
+    those samples alone. Every call makes new draws, in any order, from `rng` or from any other
+    generator.
 
     Return the mean after the last refit, shape (D,), and the scores as `score` gave them, shape
     (generations, population).
@@ -128,9 +128,10 @@ def learn(envs: Envs, generations: int, rng: np.random.Generator) -> tuple[Float
     """Search for parameters of `act` that do well in `envs`, by the cross-entropy method.
 
     Start from a mean of 0 and a standard deviation of START_STD in each of PARAMETER_COUNT
-    entries, and use ELITES, MIN_STD and `rng`. The population is `envs.num_envs`: sample i is
-    scored by the undiscounted return of one episode in environment i. Play no other episodes.
-    `envs` observe and act like gymnasts, but may have any task.
+    entries, and use ELITES and MIN_STD. The population is `envs.num_envs`: sample i is scored by
+    the undiscounted return of one episode in environment i. Play no other episodes. `envs` observe
+    and act like gymnasts, but may have any task. Every call makes new draws, from `rng` or from
+    any other generator.
 
     Return what `cross_entropy_method` returns: the parameters and every score seen.
     """

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from drills import GOES_ON, TERMINATES, TRUNCATES, Posed, Scorer, Scripted
 
-from rlgrade.judge.expect import expect, expect_close, frozen, numbers, parts
+from rlgrade.judge import expect_close, expect_that, frozen, numbers, parts
 from rlgrade.judge.student import CallFailed
 
 BODY_JOINT = ("body", "joint")
@@ -64,7 +64,7 @@ def test_episodes_of_one_length(student):
     envs = scripted(student, [[1, 0], [2, 0], [4, -8]], endings)
     returns = student.rollout_returns(envs, lambda seen: 2 * seen, 0.5)
     expect_close(returns, [3, -2], within=1e-4, what="returns", axes=("environment",))
-    expect(envs.seeds == [None], "call envs.reset() exactly once, with no seed")
+    expect_that(envs.seeds == [None], "call envs.reset() exactly once, with no seed")
     actions = [[[0], [0]], [[0.2], [-0.2]], [[0.4], [-0.4]]]
     expect_close(envs.actions, actions, within=1e-4, what="actions", axes=("step", "env", "entry"))
 
@@ -104,7 +104,9 @@ def test_search_results(student, rng):
     result = student.cross_entropy_method(score, table(1, 2), table(1, 1), 10, 3, 0.1, 4, rng)
     mean, scores = parts(result, "mean", "scores")
     shapes = [batch.shape for batch in score.samples]
-    expect(shapes == [(10, 2)] * 4, f"score needs 4 batches of shape (10, 2), and got {shapes}")
+    expect_that(
+        shapes == [(10, 2)] * 4, f"score needs 4 batches of shape (10, 2), and got {shapes}"
+    )
     expect_close(scores, score.paid, within=1e-4, what="scores", axes=("generation", "sample"))
     last, _ = parts(student.refit(score.samples[-1], score.paid[-1], 3, 0.1), "mean", "std")
     expect_close(mean, numbers(last, (2,), "refit's mean"), within=1e-4, what="the final mean")
@@ -113,7 +115,7 @@ def test_search_results(student, rng):
 def expect_spread(samples, mean, std, source):
     # Of 1,000 Gaussian draws, each statistic strays this far less than once in 10**12.
     for entry, column in enumerate(numbers(samples, (1000, 2), "the samples").T):
-        expect(
+        expect_that(
             abs(column.mean() - mean[entry]) <= std[entry] / 4
             and abs(column.std() - std[entry]) <= std[entry] / 4,
             f"entry {entry} of your samples has mean {column.mean():.2f} and standard deviation "
@@ -127,7 +129,7 @@ def test_search_samples(student, rng):
     score = student.hold(Scorer(lambda samples: -np.abs(samples[:, 0])))
     mean, std = table(3, -5), table(4, 0.3)
     student.cross_entropy_method(score, mean, std, 1000, 100, 0.01, 2, rng)
-    expect(len(score.samples) == 2, f"2 generations called score {len(score.samples)} times")
+    expect_that(len(score.samples) == 2, f"2 generations called score {len(score.samples)} times")
     first, second = score.samples
     expect_spread(first, mean, std, "the first Gaussian")
     fit = numbers(student.refit(first, score.paid[0], 100, 0.01), (2, 2), "refit's result")
@@ -140,7 +142,7 @@ def test_learning_results(student, rng):
     envs = student.hold(Posed(12, lambda pushes: pushes[:, 0]))
     parameters, scores = parts(student.learn(envs, 3, rng), "parameters", "scores")
     numbers(parameters, (16,), "parameters")
-    expect(len(envs.paid) == 3, f"3 generations played {len(envs.paid)} episodes in `envs`")
+    expect_that(len(envs.paid) == 3, f"3 generations played {len(envs.paid)} episodes in `envs`")
     expect_close(scores, envs.paid, within=1e-4, what="scores", axes=("generation", "sample"))
 
 
@@ -160,4 +162,6 @@ def test_learning_direction(student, rng):
         envs = Posed(64, lambda pushes, sign=sign: sign * pushes[:, 0])
         parameters, _ = parts(student.learn(envs, 1, rng.spawn(1)[0]), "parameters", "scores")
         bias = numbers(parameters, (16,), "parameters")[3]
-        expect(sign * bias > 0, f"{verb} the elbow pays, but its bias went from 0 to {bias:.2f}")
+        expect_that(
+            sign * bias > 0, f"{verb} the elbow pays, but its bias went from 0 to {bias:.2f}"
+        )

@@ -59,11 +59,12 @@ class SkillReplay:
         raise NotImplementedError("SkillReplay.add")
 
     def sample(self, batch_size: int, rng: np.random.Generator) -> ExperienceBatch:
-        """Return `batch_size` experiences, each drawn uniformly with `rng`, with replacement.
+        """Return `batch_size` experiences, drawn uniformly, with replacement, afresh each time.
 
         A long skill is no likelier than a short one. The buffer holds at least one experience,
         but may hold fewer than `batch_size`; sampling removes none. Each field of the batch is
-        an array: integers for actions and durations, and booleans for the flags.
+        an array: integers for actions and durations, and booleans for the flags. Draw from `rng`,
+        or from any other generator.
         """
         # TODO: about 2 lines.
         raise NotImplementedError("SkillReplay.sample")
@@ -96,9 +97,10 @@ def run_controller(
     With n = `env.action_space.n`, choices 0 to n - 1 are the primitive actions, which last one
     step, and choice n + i runs `skills[i]` as `run_skill` does. There may be no skills.
     `network(state)` gives a value for each choice. With probability `epsilon` draw the choice
-    uniformly from all of them; otherwise take one of highest value. Draw with `rng`, afresh for
-    each choice, and never interrupt a skill. An experience's `action` is the choice, and its
-    `state` is where that was made. Nothing learns here: change neither `network` nor `skills`.
+    uniformly from all of them; otherwise take one of highest value. Draw afresh for each choice
+    of each episode, from `rng` or from any other generator, and never interrupt a skill. An
+    experience's `action` is the choice, and its `state` is where that was made. Nothing learns
+    here: change neither `network` nor `skills`.
     """
     # TODO: about 17 lines.
     raise NotImplementedError("run_controller")
@@ -115,8 +117,8 @@ def distillation_loss(
     softmax(teacher_values[i] / temperature). The loss is the squared error summed over actions
     and averaged over rows. The gradient has the shape of `outputs`.
 
-    Q-values over the temperature may be in the thousands, of either sign, and far apart from
-    row to row. Change none of the arguments.
+    Q-values over the temperature may be in the thousands, of either sign, and far apart within a
+    row or between rows. Change none of the arguments.
     """
     # TODO: about 8 lines.
     raise NotImplementedError("distillation_loss")

@@ -5,7 +5,7 @@ import pytest
 from options import Experience, ExperienceBatch, Outcome, Skill, Step
 from track import Track
 
-from rlgrade.judge.expect import expect, expect_close, frozen, indices, numbers, parts
+from rlgrade.judge import expect_close, expect_that, frozen, indices, numbers, parts
 from rlgrade_tools.network import Network
 
 CLOSE = 1e-4
@@ -28,7 +28,7 @@ def linear(weights, biases):
 def expect_run(student, track, skill, actions, outcome):
     env = student.hold(track)
     given = student.run_skill(env, np.zeros(3), skill, 0.5)
-    expect(env.actions == actions, f"you took the actions {env.actions}, expected {actions}")
+    expect_that(env.actions == actions, f"you took the actions {env.actions}, expected {actions}")
     expect_fields(given, outcome, "the outcome")
 
 
@@ -48,11 +48,12 @@ def test_skill_gives_up(student):
 
 
 @pytest.mark.points(2, question="run_skill")
-def test_skill_meets_the_time_limit(student):
-    """Stops when the episode is truncated, on step 2."""
-    track = Track([4, 2], ending=(False, True))
-    outcome = Outcome(5.0, np.array([2, 1, 2]), 2, False, True)
-    expect_run(student, track, Skill(count_up, "exit", 5), [0, 1], outcome)
+def test_skill_meets_the_end(student):
+    """Stops on step 2 when the episode is truncated there, and when it is terminated."""
+    for ending in ((False, True), (True, False)):
+        outcome = Outcome(5.0, np.array([2, 1, 2]), 2, *ending)
+        track = Track([4, 2], ending=ending)
+        expect_run(student, track, Skill(count_up, "exit", 5), [0, 1], outcome)
 
 
 def handout_targets(student, durations, terminated, truncated):
@@ -87,10 +88,10 @@ def test_replay_keeps_experiences_whole(student, rng):
     for n in (1, 2, 3):
         buffer.add(numbered(n))
     named = student.hold(lambda held, rng: hasattr(held.sample(1, rng), "durations"))
-    expect(named(buffer, rng), "`sample` should return an ExperienceBatch")
+    expect_that(named(buffer, rng), "`sample` should return an ExperienceBatch")
     batch = parts(buffer.sample(8, rng), *ExperienceBatch._fields)
     drawn = indices(batch[1], (8,), 4, "`actions`")
-    expect(drawn.all(), "a row has action 0, but only actions 1, 2 and 3 were added")
+    expect_that(drawn.all(), "a row has action 0, but only actions 1, 2 and 3 were added")
     columns = zip(*(numbered(n) for n in drawn), strict=True)
     expect_fields(batch, ExperienceBatch(*map(np.array, columns)), "the batch")
 
@@ -101,10 +102,12 @@ def test_replay_drops_the_oldest(student, rng):
     buffer = student.SkillReplay(3)
     for n, held in enumerate([1, 2, 3, 3, 3]):
         buffer.add(numbered(n))
-        expect(len(buffer) == held, f"after {n + 1} adds, len is {len(buffer)}, expected {held}")
+        expect_that(
+            len(buffer) == held, f"after {n + 1} adds, len is {len(buffer)}, expected {held}"
+        )
     batch = parts(buffer.sample(200, rng), *ExperienceBatch._fields)
     drawn = sorted(set(indices(batch[1], (200,), 5, "`actions`").tolist()))
-    expect(drawn == [2, 3, 4], f"200 draws gave the experiences {drawn}, expected [2, 3, 4]")
+    expect_that(drawn == [2, 3, 4], f"200 draws gave the experiences {drawn}, expected [2, 3, 4]")
 
 
 @pytest.mark.points(2)
@@ -136,27 +139,31 @@ def test_controller_mixes_choices(student, rng):
 
 @pytest.mark.points(2)
 def test_controller_explores(student, rng):
-    """With epsilon 1, tries every primitive action and every skill."""
+    """With epsilon 1, tries every primitive action and every skill, until time runs out."""
     skills = [Skill(count_up, "exit", 2)] * 2
     network = linear(np.zeros((3, 5)), [1, 0, 0, 0, 0])
-    episode = student.run_controller(Track([0] * 300), network, skills, 1.0, 0.9, rng)
-    expect(isinstance(episode, list | tuple), "expected a list of experiences")
+    track = Track([0] * 300, ending=(False, True))
+    episode = student.run_controller(track, network, skills, 1.0, 0.9, rng)
+    expect_that(isinstance(episode, list | tuple), "expected a list of experiences")
     choices = [parts(experience, *Experience._fields)[1] for experience in episode]
     tried = sorted(set(indices(choices, (None,), 5, "the choices").tolist()))
-    expect(tried == [0, 1, 2, 3, 4], f"in 300 steps you tried only the choices {tried} of 0 to 4")
+    expect_that(
+        tried == [0, 1, 2, 3, 4], f"in 300 steps you tried only the choices {tried} of 0 to 4"
+    )
 
 
-def handout_distillation(student):
+def handout_distillation(student, added=0.0):
     outputs = frozen(np.array([[[0.5, 0.5], [9.0, 9.0]], [[9.0, 9.0], [1.0, 0.0]]]))
-    teacher_values = frozen(np.array([[0.1 * np.log(3), 0.0], [2.0, 2.0]]))
+    teacher_values = frozen(np.array([[0.1 * np.log(3), 0.0], [2.0, 2.0]]) + added)
     result = student.distillation_loss(outputs, frozen(np.array([0, 1])), teacher_values, 0.1)
     return parts(result, "loss", "gradient")
 
 
 @pytest.mark.points(2, question="distillation_loss")
 def test_distillation_loss(student):
-    """Gives the loss of the handout's example."""
+    """Gives the loss of the handout's example, also with 100 added to the teachers' values."""
     expect_close(handout_distillation(student)[0], 0.3125, CLOSE, "the loss")
+    expect_close(handout_distillation(student, 100)[0], 0.3125, 1e-3, "the loss, with 100 added")
 
 
 @pytest.mark.points(3, question="distillation_loss")
@@ -178,12 +185,12 @@ def test_own_experience(student):
 
 @pytest.mark.points(3)
 def test_add_outputs(student, rng):
-    """Keeps two old outputs, and adds three that are always -5."""
-    network = Network([3, 4, 2], rng)
+    """Keeps the two old outputs of a tanh network, and adds three that are always -5."""
+    network = Network([3, 4, 2], rng, "tanh")
     network.parameters = rng.normal(size=len(network.parameters))
     inputs = rng.normal(size=(4, 3))
     grown = student.add_outputs(network, 3, -5.0)
-    expect(hasattr(grown, "forward"), "expected a Network")
+    expect_that(hasattr(grown, "forward"), "expected a Network")
     outputs = numbers(grown.forward(inputs), (4, 5), "the new network's output for 4 inputs")
     expect_close(outputs[:, :2], network(inputs), CLOSE, "the old outputs", ("input", "output"))
     expect_close(outputs[:, 2:], np.full((4, 3), -5), CLOSE, "the new outputs", ("input", "output"))

@@ -130,6 +130,24 @@ OWN_STEP_LIMIT = Misconception(
     "The environment keeps the time. Play on until it reports one of its two flags.",
 )
 
+# Many environments in step
+
+COUNTS_AFTER_END = Misconception(
+    "counts_after_end",
+    "steps are counted after their episode has ended",
+    "A finished environment starts again by itself. For how many steps are its flags true?",
+)
+LAST_STEP_LOST = Misconception(
+    "last_step_lost",
+    "the step that ends an episode is left out",
+    "That step has a reward too. Do you count it before you mark the end?",
+)
+STOPS_AT_FIRST_END = Misconception(
+    "stops_at_first_end",
+    "all environments stop when the first episode ends",
+    "What becomes of the episodes that are still going?",
+)
+
 # Double estimators
 
 ONE_ESTIMATOR = Misconception(
@@ -187,6 +205,11 @@ ONE_SHIFT = Misconception(
     "one_shift",
     "one shift serves all rows, so a row far below the others becomes 0/0",
     "Each row needs a shift of its own.",
+)
+UNSAFE_SHIFT = Misconception(
+    "unsafe_shift",
+    "the exponentials overflow when one value is far above the rest of its row",
+    "After your shift, how large can the largest exponent still be?",
 )
 GRADIENT_OF_SUM = Misconception(
     "gradient_of_sum",

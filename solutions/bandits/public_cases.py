@@ -4,8 +4,8 @@ from itertools import product
 from typing import Any
 
 import bandits as reference
+import cases as rules
 import numpy as np
-from bandit_rules import RULES, History
 from numpy.typing import NDArray
 
 from rlgrade_envs.testbed import Bandit, ScriptedTestbed
@@ -29,8 +29,10 @@ def _paths() -> dict[str, NDArray[Any]]:
     for agent, parameters in (("greedy", []), ("ucb", [2.0]), ("bayes_ucb", [2.0, 0.5, 1.5])):
         bandit = Bandit(ScriptedTestbed(script, NOISE))
         getattr(reference, agent)(bandit, np.random.default_rng(0), *parameters)
-        chosen, rewards = bandit.history()
-        allowed = RULES[agent](History(chosen, rewards, 3, NOISE), *parameters).chances.high
+        chosen, _ = bandit.history()
+        allowed = getattr(rules, agent)(
+            rules.History(chosen, script, NOISE), *parameters
+        ).chances.high
         if (allowed[3:].sum(axis=-1) > 1).any() or (np.sort(chosen[:3].T) != range(3)).any():
             raise ValueError(f"{agent} has more than one right path through the script")
         cases |= {f"{agent}_path": chosen, f"{agent}_parameters": np.array(parameters)}
@@ -40,10 +42,7 @@ def _paths() -> dict[str, NDArray[Any]]:
 def _trees() -> dict[str, NDArray[Any]]:
     """For rules that draw: the chances along every possible path of four pulls."""
     paths = np.array(list(product(range(3), repeat=4))).T
-    bandit = Bandit(ScriptedTestbed(np.tile(TREE, (paths.shape[1], 1, 1)), NOISE))
-    for chosen in paths:
-        bandit.pull(chosen)
-    history = History(*bandit.history(), 3, NOISE)
+    history = rules.History(paths, np.tile(TREE, (paths.shape[1], 1, 1)), NOISE)
     cases = {"tree": TREE, "tree_values": TREE_VALUES}
     for agent, parameters in (
         ("epsilon_greedy", [0.3]),
@@ -53,11 +52,11 @@ def _trees() -> dict[str, NDArray[Any]]:
         ("thompson", [0.5, 3.0]),
     ):
         known = [TREE_VALUES] if agent == "optimal_gradient" else []
-        verdict = RULES[agent](history, *known, *parameters)
+        allowed = getattr(rules, agent)(history, *known, *parameters)
         # Rounded outwards and coarsely, so that every machine makes the same file.
-        cases[f"{agent}_low"] = np.floor(verdict.chances.low * 97) / 97
-        cases[f"{agent}_high"] = np.ceil(verdict.chances.high * 97) / 97
+        cases[f"{agent}_low"] = np.floor(allowed.chances.low * 97) / 97
+        cases[f"{agent}_high"] = np.ceil(allowed.chances.high * 97) / 97
         cases[f"{agent}_parameters"] = np.array(parameters)
-        if verdict.preferences is not None:
-            cases[f"{agent}_preferences"] = np.round(verdict.preferences, 6) + 0.0
+        if allowed.preferences is not None:
+            cases[f"{agent}_preferences"] = np.round(allowed.preferences, 6) + 0.0
     return cases

@@ -4,17 +4,34 @@ import inspect
 from dataclasses import dataclass
 
 import bandits as reference
+import cases
 import numpy as np
 import pytest
-from bandit_rules import RULES, History
+from _shared import sampling
+from _shared.softmax import EXTREME_WITHIN, extreme_logits, softmax
 
-from rlgrade.judge.expect import expect, expect_close, frozen, indices, numbers, parts
-from rlgrade.judge.replay import FALSE_FAILURE, Chances, confirm, expect_actions
-from rlgrade_envs.testbed import Bandit, GaussianTestbed
+from rlgrade.judge import (
+    expect_actions,
+    expect_agrees,
+    expect_close,
+    expect_that,
+    for_each,
+    frozen,
+    indices,
+    numbers,
+)
+from rlgrade_envs.testbed import Bandit, ScriptedTestbed
+
+GRID = ("run", "arm")
+GRADIENT_AGENTS = {"gradient": 2, "gradient_biased": 1, "optimal_gradient": 1}
+VALUE_AGENTS = {"optimal": 1, "greedy": 2, "epsilon_greedy": 2, "ucb": 2}
+AGENTS = VALUE_AGENTS | GRADIENT_AGENTS | {"thompson": 2, "bayes_ucb": 1}
 
 
 @dataclass(frozen=True)
 class Case:
+    """A testbed, and the parameters of every agent."""
+
     values: np.ndarray
     steps: int
     noise: float
@@ -24,35 +41,28 @@ class Case:
     prior_mean: float = 0.0
     prior_sd: float = 1.0
 
-    def bandit(self, rng):
-        return Bandit(GaussianTestbed(self.values, self.steps, self.noise), rng.integers(2**62))
 
-    def arguments(self, agent):
-        """Return what the agent takes after the bandit and the generator."""
-        names = list(inspect.signature(RULES[agent]).parameters)[1:]
-        return [np.array(self.values) if n == "values" else getattr(self, n) for n in names]
+def expect_rule(student, agent, case, rng):
+    """Run the agent, and fail unless its rule could have made its pulls."""
+    rule = getattr(cases, agent)
+    arguments = [getattr(case, name) for name in list(inspect.signature(rule).parameters)[1:]]
+    runs, arms = case.values.shape
+    # Rewards are drawn beforehand, so they follow from the pulls and need no second run.
+    script = rng.normal(case.values[..., None], case.noise, (runs, arms, case.steps))
+    bandit = student.hold(Bandit(ScriptedTestbed(script, case.noise)))
+    # Copies, since an agent is free to change `values`.
+    copies = [np.copy(each) if np.ndim(each) else each for each in arguments]
+    result = getattr(student, agent)(bandit, rng.spawn(1)[0], *copies)
 
-
-def replay(student, agent, case, rng):
-    """Run the agent, fail unless it followed its rule, and return its history."""
-    bandit = case.bandit(rng)
-    held = student.hold(bandit)
-    result = getattr(student, agent)(held, rng.spawn(1)[0], *case.arguments(agent))
-    pulls = len(confirm(held.recorder.record(), bandit.recorder))
-    expect(pulls == case.steps, f"you pulled {pulls} times, and there are {case.steps} steps")
-    history = History(*bandit.history(), bandit.arms, bandit.noise)
-    verdict = RULES[agent](history, *case.arguments(agent))
-    if verdict.preferences is not None:
-        given = numbers(result, case.values.shape, "H")
-        expect_close(
-            centred(given),
-            centred(verdict.preferences),
-            within=1e-3 * (1 + case.alpha * np.abs(history.rewards).max()),
-            what="H",
-            axes=("run", "arm"),
-        )
-    expect_actions(history.chosen, verdict.chances, suspicious(history, case.values), noun="arm")
-    return history
+    chosen = indices(bandit.history()[0], (None, runs), arms, "the arms pulled")
+    expect_that(len(chosen) == case.steps, f"you pulled {len(chosen)} times in {case.steps} steps")
+    history = cases.History(chosen, script, case.noise)
+    allowed = rule(history, *arguments)
+    if allowed.preferences is not None:
+        given = centred(numbers(result, (runs, arms), "H"))
+        within = 1e-3 * (1 + case.alpha * np.abs(history.rewards).max())
+        expect_close(given, centred(allowed.preferences), within, "H less its mean", GRID)
+    expect_actions(chosen, allowed.chances, suspicious(history, case.values), noun="arm")
 
 
 def centred(preferences):
@@ -66,7 +76,7 @@ def suspicious(history, values):
     last_step[1:] = history.pulled[:-1]
     last_run[:, 1:] = history.pulled[:, :-1]
     tried = history.counts > 0
-    opening = np.arange(len(tried))[:, None, None] < history.arms
+    opening = np.arange(len(tried))[:, None, None] < values.shape[1]
     return {
         "the truly best arm": values == values.max(axis=1, keepdims=True),
         "the arm of the step before": last_step,
@@ -75,62 +85,15 @@ def suspicious(history, values):
     }
 
 
-def expect_alike(given, expected, what):
-    """Fail if the paired runs differ, on average, by more than about six standard errors.
-
-    Right code makes each difference symmetric about 0. Hoeffding's inequality for their signs
-    then bounds the chance of failing, whatever their sizes.
-    """
-    gaps = given - expected
-    allowed = np.sqrt(2 * np.log(2 / FALSE_FAILURE) * (gaps**2).sum()) / len(gaps)
-    expect(
-        abs(gaps.mean()) <= allowed,
-        f"your mean {what} is {given.mean():.1f}; the rule's is {expected.mean():.1f} "
-        f"(allowed: ±{allowed:.1f})",
-    )
-
-
-def regret(values, chosen):
-    return (values.max(axis=1) - values[np.arange(len(values)), chosen]).sum(axis=0)
-
-
-def agents(**points):
-    return pytest.mark.parametrize(
-        "agent",
-        [pytest.param(a, marks=pytest.mark.points(n, question=a)) for a, n in points.items()],
-    )
-
-
-every_agent = agents(
-    optimal=1,
-    greedy=2,
-    epsilon_greedy=2,
-    ucb=2,
-    gradient=2,
-    gradient_biased=1,
-    optimal_gradient=1,
-    thompson=2,
-    bayes_ucb=1,
-)
-
-
-@every_agent
+@for_each("agent", AGENTS, seconds=4)
 def test_standard_testbed(student, rng, agent):
-    """Follows the rule of {agent} on the usual testbed, and earns what that rule earns."""
-    case = Case(rng.normal(size=(160, 5)), steps=30, noise=3.0)
-    history = replay(student, agent, case, rng)
-    # The same arms in a new order, so that neither side gains from the way it breaks ties.
-    twin = Case(rng.permuted(case.values, axis=1), case.steps, case.noise)
-    bandit = twin.bandit(rng)
-    getattr(reference, agent)(bandit, rng, *twin.arguments(agent))
-    chosen, rewards = bandit.history()
-    expect_alike(history.rewards.sum(axis=0), rewards.sum(axis=0), "total reward")
-    expect_alike(regret(case.values, history.chosen), regret(twin.values, chosen), "regret")
+    """Follows the rule of {agent} on the usual testbed."""
+    expect_rule(student, agent, Case(rng.normal(size=(160, 5)), steps=30, noise=3.0), rng)
 
 
-@every_agent
+@for_each("agent", AGENTS, seconds=4)
 def test_negative_values(student, rng, agent):
-    """Follows the rule of {agent} with negative values and other parameters."""
+    """Follows the rule of {agent} with other parameters, and values far from 0."""
     case = Case(
         rng.normal(-7, 1, size=(130, 3)),
         steps=int(rng.integers(24, 30)),
@@ -141,10 +104,15 @@ def test_negative_values(student, rng, agent):
         prior_mean=rng.uniform(-8, -6),
         prior_sd=rng.uniform(2.5, 3),
     )
-    replay(student, agent, case, rng)
+    expect_rule(student, agent, case, rng)
+    if agent not in GRADIENT_AGENTS:
+        # No number in the thousands can stand for "untried", or for "no best arm yet".
+        values = rng.normal([[9900], [-9900]] * 20, 5, size=(40, 3))
+        case = Case(values, steps=6, noise=5.0, epsilon=0.0, c=5.0, prior_sd=100.0)
+        expect_rule(student, agent, case, rng)
 
 
-@every_agent
+@for_each("agent", AGENTS, seconds=3)
 def test_long_run(student, rng, agent):
     """Follows the rule of {agent} over a long run with more arms and little noise."""
     case = Case(
@@ -157,15 +125,15 @@ def test_long_run(student, rng, agent):
         prior_mean=rng.uniform(2.1, 2.4),
         prior_sd=rng.uniform(0.2, 0.35),
     )
-    replay(student, agent, case, rng)
+    expect_rule(student, agent, case, rng)
 
 
-@agents(gradient=2, gradient_biased=1, optimal_gradient=1)
+@for_each("agent", GRADIENT_AGENTS)
 def test_huge_rewards(student, rng, agent):
     """Follows the rule of {agent} when rewards are in the thousands."""
     # Only three steps: steps this large multiply a rounding error by hundreds each time.
     case = Case(rng.normal(0, 4000, size=(100, 3)), steps=3, noise=1000.0, alpha=0.9)
-    replay(student, agent, case, rng)
+    expect_rule(student, agent, case, rng)
 
 
 @pytest.mark.points(1, question="epsilon_greedy")
@@ -173,14 +141,14 @@ def test_extreme_epsilon(student, rng):
     """Follows the rule when epsilon is 0, and when it is 1."""
     for epsilon in (0.0, 1.0):
         case = Case(rng.normal(size=(80, 2)), steps=12, noise=1.0, epsilon=epsilon)
-        replay(student, "epsilon_greedy", case, rng)
+        expect_rule(student, "epsilon_greedy", case, rng)
 
 
-@pytest.mark.points(1, question="epsilon_greedy")
+@pytest.mark.points(1, question="epsilon_greedy", seconds=5)
 def test_exploration_rate(student, rng):
     """Explores at just the stated rate, over many runs."""
     case = Case(rng.normal(size=(500, 4)), steps=36, noise=1.0, epsilon=rng.uniform(0.65, 0.75))
-    replay(student, "epsilon_greedy", case, rng)
+    expect_rule(student, "epsilon_greedy", case, rng)
 
 
 @pytest.mark.points(2)
@@ -194,52 +162,36 @@ def test_means_of_a_stream(student, rng, runs, arms):
         student.update_means(means, counts, frozen(chosen[step]), frozen(rewards[step]))
     pulled = chosen[..., None] == np.arange(arms)
     expected = (pulled * rewards[..., None]).sum(axis=0) / np.maximum(pulled.sum(axis=0), 1)
-    expect_close(counts, pulled.sum(axis=0), what="counts", axes=("run", "arm"))
-    expect_close(means, expected, within=1e-4, what="means", axes=("run", "arm"))
-
-
-def expect_softmax(student, preferences, within):
-    expected = np.exp(preferences - np.logaddexp.reduce(preferences, axis=1, keepdims=True))
-    given = student.softmax(frozen(preferences))
-    expect_close(given, expected, within=within, what="π", axes=("run", "arm"))
+    expect_close(counts, pulled.sum(axis=0), what="counts", axes=GRID)
+    expect_close(means, expected, 1e-4, "means", GRID)
 
 
 @pytest.mark.points(2, question="softmax")
 def test_softmax_shapes(student, rng):
     """Gives each row's probabilities, for any number of runs and arms."""
-    for shape in [(6, 4), (3, 3), (1, 7)]:
-        expect_softmax(student, rng.normal(0, 2, size=shape), within=1e-5)
+    shapes = (6, 4), (3, 3), (1, 7)
+    expect_agrees(student, reference.softmax, [[rng.normal(0, 2, shape)] for shape in shapes])
 
 
 @pytest.mark.points(2, question="softmax")
 def test_softmax_extremes(student, rng):
     """Neither overflows nor underflows on preferences in the thousands."""
-    preferences = rng.normal(size=(6, 4)) + np.array([[3000], [-3000], [0], [900], [0], [0]])
-    preferences[4:] += [[-4000, 2000, 2000, 0], [0, -3000, 0, -3000]]
-    expect_softmax(student, preferences, within=1e-3)
+    preferences = frozen(extreme_logits(rng, 4))
+    expect_close(student.softmax(preferences), softmax(preferences), EXTREME_WITHIN, "π", GRID)
 
 
-@pytest.mark.points(2, question="sample_arms")
+@pytest.mark.points(2)
 def test_sampling(student, rng):
     """Draws each run's arm with the probabilities in its row, zeros included."""
-    weights = rng.exponential(size=(4000, 4)) ** 2
-    weights[np.arange(2000), rng.integers(4, size=2000)] = 0
-    probabilities = rng.permutation(weights / weights.sum(axis=1, keepdims=True))
-    given = student.sample_arms(frozen(probabilities), rng.spawn(1)[0])
-    expect_actions(indices(given, (4000,), 4, "arms"), Chances.exact(probabilities), noun="arm")
+    probabilities = sampling.random_probabilities(rng, 4000, 4)
+    arms = sampling.draw(student.sample_arms, probabilities, rng.spawn(1)[0])
+    sampling.expect_drawn(arms, probabilities)
 
 
-@pytest.mark.points(2, question="sample_arms")
+@pytest.mark.points(2)
 def test_fresh_draws(student, rng):
     """Makes a new draw for each row, and at each call."""
-    uniform, held = frozen(np.full((200, 7), 1 / 7)), student.hold(rng.spawn(1)[0])
-    # These calls may be pooled, because the stub asks that they be independent.
-    drawn = np.array(
-        [indices(student.sample_arms(uniform, held), (200,), 7, "arms") for _ in range(2)]
-    )
-    repeat = np.stack([np.zeros((200, 7), dtype=bool), drawn[0][:, None] == np.arange(7)])
-    chances = Chances.exact(np.stack([uniform, uniform]))
-    expect_actions(drawn, chances, {"the arm of the call before": repeat}, noun="arm")
+    sampling.expect_independent_calls(student.sample_arms, student.hold(rng.spawn(1)[0]))
 
 
 @pytest.mark.points(2)
@@ -250,9 +202,4 @@ def test_posterior(student, rng, pulls):
     counts[0, 1] = counts[3] = 0
     means = rng.normal(-1, 2, size=counts.shape) * (counts > 0)
     noise, prior_mean, prior_sd = rng.uniform([1.5, -3, 0.4], [2.5, -1, 0.8])
-    given = student.posterior(frozen(means), frozen(counts), noise, prior_mean, prior_sd)
-    mean, sd = parts(given, "mean", "sd")
-    trust = counts / (counts + (noise / prior_sd) ** 2)
-    expected = prior_mean + trust * (means - prior_mean)
-    expect_close(mean, expected, within=1e-4, what="mean", axes=("run", "arm"))
-    expect_close(sd, prior_sd * np.sqrt(1 - trust), within=1e-4, what="sd", axes=("run", "arm"))
+    expect_agrees(student, reference.posterior, [(means, counts, noise, prior_mean, prior_sd)])

@@ -18,7 +18,7 @@ def action_probabilities(network: Network, observations: FloatArray) -> FloatArr
 
     `observations` has shape (n, inputs), and n may be 1. `network.forward` turns them into
     logits, of shape (n, actions). The result is the softmax of each row. Logits may be as large
-    as ±10,000, and one row's may be far from another's.
+    as ±10,000, and far apart within a row or between rows.
     """
     ### BEGIN SOLUTION
     logits = network.forward(observations)
@@ -31,7 +31,7 @@ def sample_actions(probabilities: FloatArray, rng: np.random.Generator) -> IntAr
     """Draw one action from each row of `probabilities`, which has shape (n, actions).
 
     Return an integer array of shape (n,). Some probabilities may be 0. Each draw is independent
-    of the other rows' and of earlier calls', so take your random numbers from `rng`.
+    of the other rows' and of earlier calls'. Draw from `rng`, or from any other generator.
     """
     ### BEGIN SOLUTION
     boundaries = probabilities.cumsum(axis=1)[:, :-1]
@@ -91,10 +91,11 @@ def log_probability_gradient(probabilities: FloatArray, actions: IntArray) -> Fl
 def play_games(network: Network, envs: Envs, rng: np.random.Generator) -> list[Game]:
     """Play one game in each of the `envs.num_envs` copies, in step, and return them in order.
 
-    Call `envs.reset()` once, with no fixed seed. At each step, draw the actions from the policy
-    with `rng`. A game ends with the first step that is terminated or truncated, and includes that
-    step. Its copy then starts again by itself: it still needs a legal action, but what it does
-    belongs to no game. Stop when every game has ended, however long that takes.
+    Call `envs.reset()` once, with no fixed seed. At each step, draw the actions from the policy,
+    afresh in every call, with `rng` or any other generator. A game ends with the first step that
+    is terminated or truncated, and includes that step. Its copy then starts again by itself: it
+    still needs a legal action, but what it does belongs to no game. Stop as soon as every game
+    has ended, however long that takes.
     """
     ### BEGIN SOLUTION
     current, _ = envs.reset()
@@ -145,8 +146,9 @@ def train(
     """Train `network` in place. Each iteration plays a new batch, then makes one update from it.
 
     Return the number of steps in each game, with shape (iterations, envs.num_envs). Use the
-    `optimizer` and `rng` that you are given, and never stop early: the lab calls this function
-    again and again, and training must go on from where it was.
+    `optimizer` that you are given, and never stop early: the lab calls this function again and
+    again, and training must go on from where it was, with new draws from `rng` or any other
+    generator.
     """
     ### BEGIN SOLUTION
     curve = []

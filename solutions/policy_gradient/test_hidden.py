@@ -1,44 +1,28 @@
 """The hidden checks. docs/assignments/policy_gradient.md says why they pass all right code."""
 
-import learning
+import cases
 import numpy as np
 import policy_gradient as reference
 import pytest
+from _shared import sampling
+from _shared.cases import random_network
+from _shared.softmax import EXTREME_WITHIN, extreme_logits, softmax
 
-from rlgrade.judge.expect import expect, expect_close, frozen, indices, numbers, parts
-from rlgrade.judge.replay import Chances, expect_actions
+from rlgrade.judge import (
+    call_unchanged,
+    expect_agrees,
+    expect_close,
+    expect_fresh,
+    expect_matches,
+    expect_that,
+    frozen,
+    indices,
+    numbers,
+    rounding,
+)
 from rlgrade_tools.cartpole import BatchRecorder, Game, make_envs
 from rlgrade_tools.network import Adam, Network
 from rlgrade_tools.scripted import NotingAdam, ScriptedEnvs, linear_network
-
-WITHIN = 1e-4
-
-
-def random_network(rng, sizes, activation="tanh"):
-    network = Network(sizes, rng, activation)
-    network.parameters += rng.normal(0, 0.3, network.parameters.shape)
-    return network
-
-
-def each_game(given, count):
-    return parts(given, *(f"game {game}" for game in range(count)))
-
-
-def expect_per_game(given, expected):
-    for values, right in zip(each_game(given, len(expected)), expected, strict=True):
-        expect_close(values, right, WITHIN * max(1, np.abs(right).max()))
-
-
-def expect_games(given, expected):
-    for game, right in zip(each_game(given, len(expected)), expected, strict=True):
-        for values, column in zip(parts(game, *Game._fields), right, strict=True):
-            expect_close(values, column, WITHIN)
-
-
-def expect_drawn(actions, probabilities):
-    """Test the draws against their chances, and for a leaning towards the draw before."""
-    before = np.eye(probabilities.shape[1], dtype=bool)[np.append(0, actions[:-1])]
-    expect_actions(actions, Chances.exact(probabilities), {"the previous action": before})
 
 
 def expect_on_policy(batches):
@@ -50,16 +34,17 @@ def expect_on_policy(batches):
         order = np.argsort(order, kind="stable")
         observations, taken, _ = (np.concatenate(c)[order] for c in zip(*games, strict=True))
         actions.append(taken)
-        probabilities.append(reference.action_probabilities(network, observations))
-    expect_drawn(np.concatenate(actions), np.concatenate(probabilities))
+        probabilities.append(softmax(network(observations)))
+    sampling.expect_drawn(np.concatenate(actions), np.concatenate(probabilities))
 
 
 def scripted_batches(envs, held, count):
     """Return the games of the `count` batches that were played on `held`, a copy of `envs`."""
-    batches = []
-    for batch, steps in enumerate(each_game(held.taken, count)):
-        taken = indices(steps, (None, envs.num_envs), envs.single_action_space.n)
-        expect(len(taken) >= envs.lengths(batch).max(), "the batch was left unfinished")
+    played, batches = held.taken, []
+    expect_that(len(played) == count, f"you played {len(played)} batches, not {count}")
+    for batch, steps in enumerate(played):
+        shape = envs.lengths(batch).max(), envs.num_envs
+        taken = indices(steps, shape, envs.single_action_space.n, "the actions of all steps")
         batches.append(envs.script(batch, taken))
     return batches
 
@@ -77,9 +62,10 @@ def expect_updates(optimizer, network, learning_rate, batches, gamma):
         networks.append(follower.network.copy())
         right = NotingAdam(follower.network.copy())
         reference.reinforce_update(right.network, right, games, gamma)
-        expect_close(gradient, right.gradients[0], WITHIN * max(1, np.abs(right.gradients).max()))
+        within = rounding(np.abs(right.gradients).max())
+        expect_close(gradient, right.gradients[0], within, "the gradient")
         follower.step(gradient)
-    expect_close(optimizer.network.parameters, follower.network.parameters, WITHIN)
+    expect_matches(optimizer.network.parameters, follower.network.parameters, "the parameters")
     return networks
 
 
@@ -87,86 +73,68 @@ def expect_updates(optimizer, network, learning_rate, batches, gamma):
 def test_any_network(student, rng):
     """Works for any layers, any number of actions, and any number of rows."""
     for sizes, rows in (([4, 9, 2], 7), ([3, 6, 5, 4], 4), ([2, 3], 1)):
-        network = random_network(rng, sizes)
-        observations = frozen(rng.normal(0, 2, (rows, sizes[0])))
-        expected = reference.action_probabilities(network, observations)
-        expect_close(student.action_probabilities(network, observations), expected, WITHIN)
+        case = random_network(rng, sizes), rng.normal(0, 2, (rows, sizes[0]))
+        expect_agrees(student, reference.action_probabilities, [case])
 
 
 @pytest.mark.points(3)
 def test_extreme_logits(student, rng):
-    """Stays exact for huge logits of either sign, in rows far apart."""
-    logits = rng.integers(-8, 8, (5, 3)) / 4 + [[9000], [-9000], [0], [800], [0]]
-    logits[4] += [-5000, 5000, 5000]
-    network = linear_network(np.eye(3))
-    expected = reference.action_probabilities(network, logits)
-    # Near 9000, float32 numbers are 0.001 apart.
-    expect_close(student.action_probabilities(network, frozen(logits)), expected, within=2e-3)
+    """Stays exact for huge logits of either sign, however far apart."""
+    logits = frozen(extreme_logits(rng, 3))
+    given = student.action_probabilities(linear_network(np.eye(3)), logits)
+    expect_close(given, softmax(logits), EXTREME_WITHIN)
 
 
 @pytest.mark.points(4)
 def test_each_row_its_own(student, rng):
     """Follows each row's own probabilities, over several actions, some of them impossible."""
-    probabilities = rng.dirichlet(np.ones(5), 4000)
-    probabilities[np.arange(0, 4000, 2), rng.integers(5, size=2000)] = 0
-    probabilities = frozen(probabilities / probabilities.sum(axis=1, keepdims=True))
-    actions = indices(student.sample_actions(probabilities, rng.spawn(1)[0]), (4000,), 5)
-    expect(probabilities[np.arange(4000), actions].all(), "an impossible action was drawn")
-    expect_drawn(actions, probabilities)
+    probabilities = sampling.random_probabilities(rng, 4000, 5)
+    actions = sampling.draw(student.sample_actions, probabilities, rng.spawn(1)[0])
+    sampling.expect_drawn(actions, probabilities)
 
 
 @pytest.mark.points(2)
 def test_rare_actions(student, rng):
     """Draws an unlikely action as often as it should, with each row independent."""
-    probabilities = frozen(np.repeat([[0.97, 0.03], [0.5, 0.5], [0.2, 0.8]], [2000, 500, 500], 0))
-    actions = indices(student.sample_actions(probabilities, rng.spawn(1)[0]), (3000,), 2)
-    expect_drawn(actions, probabilities)
+    probabilities = np.repeat([[0.97, 0.03], [0.5, 0.5], [0.2, 0.8]], [2000, 500, 500], axis=0)
+    actions = sampling.draw(student.sample_actions, probabilities, rng.spawn(1)[0])
+    sampling.expect_drawn(actions, probabilities)
 
 
 @pytest.mark.points(2)
 def test_fresh_draws(student, rng):
     """Draws afresh at every call, even for a single row."""
-    generator, row = student.hold(rng.spawn(1)[0]), frozen(np.full((1, 4), 0.25))
-    actions = [indices(student.sample_actions(row, generator), (1,), 4) for _ in range(30)]
-    expect_drawn(np.concatenate(actions), row.repeat(30, axis=0))
+    sampling.expect_independent_calls(student.sample_actions, student.hold(rng.spawn(1)[0]))
 
 
 @pytest.mark.points(4)
 def test_returns(student, rng):
     """Keeps games apart, for rewards of any sign and any discount."""
     for lengths in ((6, 1, 11, 3), (4, 4, 4, 4)):
-        rewards = [frozen(rng.normal(0, 3, n) * (np.arange(n) != 2)) for n in lengths]
-        gamma = rng.uniform(0.6, 0.9)
-        expected = reference.discounted_returns(rewards, gamma)
-        expect_per_game(student.discounted_returns(rewards, gamma), expected)
+        rewards = [rng.normal(0, 3, n) * (np.arange(n) != 2) for n in lengths]
+        expect_agrees(student, reference.discounted_returns, [(rewards, rng.uniform(0.6, 0.9))])
 
 
 @pytest.mark.points(2)
 def test_integer_rewards(student, rng):
     """Gives fractional returns for integer rewards."""
-    rewards = [frozen(np.append(rng.integers(-3, 6, n), 1)) for n in (5, 8)]
-    expected = reference.discounted_returns(rewards, 0.7)
-    expect_per_game(student.discounted_returns(rewards, 0.7), expected)
+    rewards = [np.append(rng.integers(-3, 6, n), 1) for n in (5, 8)]
+    expect_agrees(student, reference.discounted_returns, [(rewards, 0.7)])
 
 
-@pytest.mark.points(3, seconds=15)
+@pytest.mark.points(3, seconds=10)
 def test_extreme_discounts(student, rng):
     """Handles γ = 0, γ = 1, and a very long game."""
     for gamma, length in ((0.0, 5), (1.0, 150), (0.5, 1100)):
-        rewards = [frozen(rng.uniform(1, 2, length))]
-        expected = reference.discounted_returns(rewards, gamma)
-        expect_per_game(student.discounted_returns(rewards, gamma), expected)
+        expect_agrees(student, reference.discounted_returns, [([rng.uniform(1, 2, length)], gamma)])
 
 
 @pytest.mark.points(5)
 def test_normalize(student, rng):
     """Uses one mean and one spread for games of unlike lengths and levels."""
     for scale, lengths in ((20, (9, 1, 4, 15)), (0.2, (3, 3, 3)), (1, (6,))):
-        returns = [
-            frozen(scale * (rng.uniform(0, 1, n) + np.arange(n) - 4 * game))
-            for game, n in enumerate(lengths)
-        ]
-        expect_per_game(student.normalize_returns(returns), reference.normalize_returns(returns))
+        returns = [scale * (rng.random(n) + np.arange(n) - 4 * i) for i, n in enumerate(lengths)]
+        expect_agrees(student, reference.normalize_returns, [[returns]])
 
 
 @pytest.mark.points(3)
@@ -175,39 +143,36 @@ def test_no_spread(student, rng):
     # Small whole numbers, whose spread is exactly 0 however it is summed.
     level = float(rng.integers(2, 9))
     for levels in ([[level] * 3, [level]], [[-level]], [[0.0, 0.0]], [[level] * 2, [0.0]]):
-        returns = [frozen(np.array(game)) for game in levels]
-        expect_per_game(student.normalize_returns(returns), reference.normalize_returns(returns))
+        expect_agrees(student, reference.normalize_returns, [[list(map(np.array, levels))]])
 
 
 @pytest.mark.points(5)
 def test_gradient(student, rng):
     """Is exact for any number of rows and actions."""
     for rows, count in ((9, 2), (4, 4), (1, 5), (12, 3)):
-        probabilities = frozen(rng.dirichlet(np.ones(count), rows) * 0.8 + 0.2 / count)
-        actions = frozen(rng.integers(count, size=rows))
-        expected = reference.log_probability_gradient(probabilities, actions)
-        expect_close(student.log_probability_gradient(probabilities, actions), expected, WITHIN)
+        probabilities = rng.dirichlet(np.ones(count), rows) * 0.8 + 0.2 / count
+        case = probabilities, rng.integers(count, size=rows)
+        expect_agrees(student, reference.log_probability_gradient, [case])
 
 
 @pytest.mark.points(2)
 def test_gradient_at_the_edge(student, rng):
     """Is exact when an action is certain, impossible or very unlikely."""
     order = rng.permutation(3)
-    probabilities = frozen(np.array([[1, 0, 0], [0, 0.4, 0.6], [0.999, 0.001, 0]])[:, order])
-    actions = frozen(np.argsort(order)[[0, 2, 1]])
-    expected = reference.log_probability_gradient(probabilities, actions)
-    expect_close(student.log_probability_gradient(probabilities, actions), expected, WITHIN)
+    probabilities = np.array([[1, 0, 0], [0, 0.4, 0.6], [0.999, 0.001, 0]])[:, order]
+    case = probabilities, np.argsort(order)[[0, 2, 1]]
+    expect_agrees(student, reference.log_probability_gradient, [case])
 
 
-@pytest.mark.points(4)
+@pytest.mark.points(4, question="play_games", seconds=3)
 def test_endings(student, rng):
     """Ends each game at its first termination or truncation, however soon or late."""
     unlike = [1, 14, *rng.integers(2, 12, 4).tolist()]
     for lengths, cut_short in ((unlike, (1, 3)), ([1050], ())):
         envs = ScriptedEnvs(lengths, cut_short, actions=3)
-        held = student.hold(envs)
-        games = student.play_games(random_network(rng, [3, 5, 3]), held, rng.spawn(1)[0])
-        expect_games(games, *scripted_batches(envs, held, 1))
+        network, held = random_network(rng, [3, 5, 3]), student.hold(envs)
+        games = call_unchanged(student, "play_games", network, held, rng.spawn(1)[0])
+        expect_matches(games, *scripted_batches(envs, held, 1), "the games")
 
 
 @pytest.mark.points(4)
@@ -218,12 +183,12 @@ def test_cart_pole(student, rng):
     network = linear_network(weights, [0, 0.2])
     envs = student.hold(BatchRecorder(make_envs(40, 60, int(rng.integers(2**62)))))
     given = student.play_games(network, envs, rng.spawn(1)[0])
-    expect(envs.finished() is True, "the batch was left unfinished")
+    expect_that(envs.finished() is True, "the batch was left unfinished")
     taken = indices(envs.actions, (None, 40), 2)
     seen = numbers(envs.observations, (len(taken) + 1, 40, 4))
     lengths = indices(envs.lengths(), (40,), len(taken) + 1)
     games = [Game(seen[:n, i], taken[:n, i], np.ones(n)) for i, n in enumerate(lengths)]
-    expect_games(given, games)
+    expect_matches(given, games, "the games")
     expect_on_policy([(network, games)])
 
 
@@ -232,14 +197,13 @@ def test_new_games(student, rng):
     """Plays new games at every call: other starts, and other draws."""
     envs = student.hold(BatchRecorder(make_envs(16, 5, int(rng.integers(2**62)))))
     generator, coin = student.hold(rng.spawn(1)[0]), linear_network(np.zeros((4, 2)))
-    starts, draws = set(), set()
-    # Several, since right code that draws its seeds from a small range may repeat one.
-    for _ in range(4):
+
+    def play():
         student.play_games(coin, envs, generator)
-        starts.add(numbers(envs.observations[0], (16, 4)).tobytes())
-        draws.add(numbers(envs.actions[:5], (5, 16)).tobytes())
-    expect(len(starts) > 1, "all batches had the same starts")
-    expect(len(draws) > 1, "all batches had the same actions")
+        return envs
+
+    expect_fresh(lambda: play().observations[0], "starts")
+    expect_fresh(lambda: play().actions, "actions")
 
 
 @pytest.mark.points(3, question="reinforce_update")
@@ -263,7 +227,7 @@ def test_update(student, rng, kind, sizes, activation, lengths):
     for games in batches:
         held = student.hold(games)
         student.reinforce_update(optimizer.network, optimizer, held, gamma)
-        expect_games(student.fetch(held), games)
+        expect_matches(student.fetch(held), games, "the games after your update")
     expect_updates(optimizer, network, 0.1, batches, gamma)
 
 
@@ -287,13 +251,13 @@ def test_training_by_replay(student, rng):
     expect_on_policy(zip(networks, batches, strict=True))
 
 
-@pytest.mark.points(1)
+@pytest.mark.points(1, seconds=3)
 def test_no_early_stop(student, rng):
     """Makes every iteration, even when the games already last to the limit."""
     optimizer = student.hold(Adam(linear_network(np.zeros((3, 2)))))
     lengths = student.train(optimizer.network, optimizer, ScriptedEnvs([500], [0]), rng, 2, 0.9)
     expect_close(lengths, [[500], [500]])
-    expect(optimizer.steps == 2, "an update was left out")
+    expect_that(optimizer.steps == 2, "an update was left out")
 
 
 @pytest.mark.points(1)
@@ -308,14 +272,14 @@ def test_training_goes_on(student, rng):
         expect_close(lengths, np.full((iterations, 10), 8))
     batches = scripted_batches(envs, held, 5)
     expect_updates(optimizer, network, 0.0, batches, 1.0)
-    expect(optimizer.steps == 5, "Adam's state was reset")
+    expect_that(optimizer.steps == 5, "Adam's state was reset")
     draws = {np.array([game.actions for game in games]).tobytes() for games in batches[:4]}
-    expect(len(draws) > 1, "every call began with the same actions")
+    expect_that(len(draws) > 1, "every call began with the same actions")
 
 
-@pytest.mark.points(2, question="train", seconds=20)
+@pytest.mark.points(2, question="train", seconds=15)
 def test_learns(student, rng):
     """Trains a network that balances the pole longer, in games that the grader plays."""
     # Right code is sometimes unlucky, but not in all of several independent attempts.
-    scores = (learning.steps_after_training(student, rng) for _ in range(learning.ATTEMPTS))
-    expect(any(score >= learning.PASS_MARK for score in scores), "no attempt reached the mark")
+    scores = (cases.steps_after_training(student, rng) for _ in range(cases.ATTEMPTS))
+    expect_that(any(score >= cases.PASS_MARK for score in scores), "no attempt reached the mark")

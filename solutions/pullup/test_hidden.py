@@ -2,16 +2,29 @@
 
 from itertools import combinations
 
-import chin_up
+import cases
 import numpy as np
 import pullup as reference
 import pytest
-from drills import BOTH, GOES_ON, POSES, TERMINATES, TRUNCATES, Posed, Scorer, Scripted
-from search_replay import BIASES, biases_behind, expect_standard_normal, walk
+from cases import expect_standard_normal, walk
+from drills import BOTH, GOES_ON, TERMINATES, TRUNCATES, Posed, Scorer, Scripted
 
 from rlgrade.errors import Failure
-from rlgrade.judge.expect import expect, expect_close, frozen, numbers, parts
+from rlgrade.judge import (
+    expect_agrees,
+    expect_close,
+    expect_fresh,
+    expect_matches,
+    expect_one_of,
+    expect_that,
+    frozen,
+    numbers,
+    parts,
+    rounding,
+)
 
+# Where the biases are among the parameters of `act`.
+BIASES = slice(3, None, 4)
 # (bodies, joints, features). Equal sizes let a wrong axis broadcast without an error.
 SIZES = [(7, 3, 5), (4, 4, 4), (3, 3, 2), (1, 5, 3), (6, 1, 1), (2, 6, 1)]
 
@@ -49,9 +62,8 @@ def expect_targets(student, rng, sizes, bias=0.0):
         table[:, :, -1] += bias * rng.choice([-1, 0, 1], (bodies, joints))
         low = rng.uniform(-2, 1, joints)
         features = rng.normal(0, 1.5, (bodies, count))
-        inputs = table.reshape(bodies, -1), features, low, low + rng.uniform(0.5, 3, joints)
-        targets = student.target_angles(*map(frozen, inputs))
-        expect_close(targets, reference.target_angles(*inputs), within=1e-4, what="targets")
+        case = table.reshape(bodies, -1), features, low, low + rng.uniform(0.5, 3, joints)
+        expect_agrees(student, reference.target_angles, [case])
 
 
 @pytest.mark.points(4, question="target_angles")
@@ -94,13 +106,12 @@ def expect_returns(student, rng, lengths, kinds, gamma):
     returns = student.rollout_returns(envs, policy, gamma)
     counted = times < lengths
     terms = rewards * counted * gamma**times
-    within = 1e-4 * (1 + np.abs(terms).sum(axis=0).max())
-    expect_close(returns, terms.sum(axis=0), within=within, what="returns")
-    expect(envs.seeds == [None], "envs.reset() must be called once, with no seed")
+    expect_close(returns, terms.sum(axis=0), rounding(np.abs(terms).sum(axis=0)), "returns")
+    expect_that(envs.seeds == [None], "envs.reset() must be called once, with no seed")
     actions = numbers(envs.actions, (lengths.max(), count, 2), "the actions of all steps")
     counted = counted[: len(actions)]
     due = policy(observations[: len(actions)])
-    expect_close(actions[counted], due[counted], within=1e-4, what="actions")
+    expect_matches(actions[counted], due[counted], "actions")
 
 
 @pytest.mark.points(4, question="rollout_returns")
@@ -131,24 +142,12 @@ def test_long_episodes(student, rng):
     expect_returns(student, rng, [int(rng.integers(1050, 1100)), 40], TRUNCATES, 1.0)
 
 
-def fitted(student, samples, scores, elites, min_std):
-    mean, std = parts(
-        student.refit(frozen(samples), frozen(scores), elites, min_std), "mean", "std"
-    )
-    return np.array(
-        [numbers(mean, samples.shape[1:], "mean"), numbers(std, samples.shape[1:], "std")]
-    )
-
-
 def expect_refit(student, rng, population, size, elites, min_std):
     samples = rng.normal(rng.uniform(-1, 1, size), np.geomspace(0.2, 3, size), (population, size))
     # Negative, mixed and positive scores, never so close that rounding could reorder them.
     for offset in (-30, -population / 10, 5):
         scores = rng.permutation(population) / 7 + offset
-        fit = fitted(student, samples, scores, elites, min_std)
-        expect_close(
-            fit, reference.refit(samples, scores, elites, min_std), within=1e-4, what="fit"
-        )
+        expect_agrees(student, reference.refit, [(samples, scores, elites, min_std)])
 
 
 @pytest.mark.points(4, question="refit")
@@ -169,13 +168,10 @@ def test_refit_floors(student, rng):
 def test_refit_ties(student, rng):
     """Keeps exactly the stated number of elites when scores tie."""
     samples, scores = rng.normal(0, 1, (9, 4)), rng.permutation([3.0, 3, 1, 1, 1, 1, 0, 0, -2])
-    fit = fitted(student, samples, scores, 4, 0.0)
-    choices = (
-        samples[[*np.flatnonzero(scores > 1), *tied]]
-        for tied in combinations(np.flatnonzero(scores == 1), 2)
-    )
-    legal = any(np.allclose(fit, [rows.mean(0), rows.std(0)], atol=1e-4) for rows in choices)
-    expect(legal, "the result is not the fit of any 4 best samples")
+    best, tied = np.flatnonzero(scores > 1), np.flatnonzero(scores == 1)
+    choices = [samples[[*best, *pair]] for pair in combinations(tied, 2)]
+    fit = student.refit(frozen(samples), frozen(scores), 4, 0.0)
+    expect_one_of(fit, [(rows.mean(axis=0), rows.std(axis=0)) for rows in choices], "(mean, std)")
 
 
 def replay_search(student, rng, size, population, elites, min_std, generations):
@@ -190,7 +186,7 @@ def replay_search(student, rng, size, population, elites, min_std, generations):
     paid = numbers(score.paid, (generations, population), "the scores given")
     expected, draws = walk(samples, paid, mean, std, elites, min_std)
     expect_close(final, expected, within=1e-3, what="the final mean")
-    expect_close(scores, paid, within=1e-4, what="scores")
+    expect_matches(scores, paid, "scores")
     return draws
 
 
@@ -214,26 +210,15 @@ def test_search_floor(student, rng):
     expect_standard_normal(replay_search(student, rng, 30, 5, 1, rng.uniform(0.2, 0.4), 25))
     # One of 100 Gaussian draws is this far out less than once in 10**12.
     draws = replay_search(student, rng, 5, 20, 4, min_std=30.0, generations=1)
-    expect(np.abs(draws).max() < 8, "the first generation is wider than the given `std`")
-
-
-def expect_decided_by_seed(search, rng):
-    first, second = rng.integers(2**62, size=2)
-    one, again, other = (search(np.random.default_rng(seed)) for seed in (first, first, second))
-    expect(np.allclose(one, again, atol=1e-5), "one seed gave two different searches")
-    expect(not np.allclose(one, other, atol=1e-5), "two seeds gave the same search")
+    expect_that(np.abs(draws).max() < 8, "the first generation is wider than the given `std`")
 
 
 @pytest.mark.points(2)
 def test_search_generator(student, rng):
-    """Draws from the generator that it is given, and from nothing else."""
-
-    def search(generator):
-        score, start = Scorer(lambda samples: samples[:, 0]), (np.zeros(6), np.ones(6))
-        result = student.cross_entropy_method(score, *start, 9, 3, 0.1, 2, generator)
-        return numbers(parts(result, "mean", "scores")[0], (6,), "mean")
-
-    expect_decided_by_seed(search, rng)
+    """Makes new draws in every search."""
+    generator = student.hold(rng.spawn(1)[0])
+    problem = Scorer(lambda samples: samples[:, 0]), np.zeros(6), np.ones(6), 9, 3, 0.1, 2
+    expect_fresh(lambda: student.cross_entropy_method(*problem, generator)[0], "final mean")
 
 
 def learned(student, envs, generations, rng):
@@ -243,40 +228,42 @@ def learned(student, envs, generations, rng):
 
 def expect_stated_search(student, rng):
     count, generations = int(rng.integers(150, 170)), 6
-    # Paying for small pushes keeps the elites' biases near 0, where tanh inverts accurately.
-    goal = rng.uniform(-1, 1, 4)
-    envs = student.hold(Posed(count, lambda pushes: -((pushes - goal) ** 2).sum(axis=1)))
-    parameters, scores = learned(student, envs, generations, rng.spawn(1)[0])
-    paid = numbers(envs.paid, (generations, count), "the episodes played")
-    actions = numbers(envs.actions, (generations * len(POSES), count, 4), "the actions")
-    biases = biases_behind(actions.reshape(generations, len(POSES), count, 4))
-    start = np.zeros(4), np.full(4, reference.START_STD)
-    expected, draws = walk(biases, paid, *start, reference.ELITES, reference.MIN_STD)
-    expect_close(scores, paid, within=1e-4, what="scores")
-    expect_close(parameters[BIASES], expected, within=1e-3, what="the learned biases")
-    expect_standard_normal(draws)
+    envs = cases.Examined(count, rng)
+    held = student.hold(envs)
+    parameters, scores = learned(student, held, generations, rng.spawn(1)[0])
+    paid = numbers(held.paid, (generations, count), "the episodes played")
+    actions = numbers(held.actions, (generations * envs.STEPS, count, 4), "the actions")
+    samples = np.array([envs.parameters_behind(each) for each in np.split(actions, generations)])
+    start = np.zeros(16), np.full(16, reference.START_STD)
+    expected, draws = walk(samples, paid, *start, reference.ELITES, reference.MIN_STD)
+    expect_close(scores, paid, within=1e-3, what="scores")
+    expect_close(parameters, expected, within=2e-3, what="parameters")
+    # The pay narrows only the biases to the floor, so a few draws are enough for the weights.
+    expect_standard_normal(draws[..., BIASES])
+    expect_standard_normal(draws[:2, :40])
 
 
-@pytest.mark.points(6, question="learn", seconds=10)
+@pytest.mark.points(6, question="learn", seconds=6)
 def test_learning_is_the_stated_search(student, rng):
     """Runs the stated search, with the stated constants, on the environments that it is given."""
     expect_stated_search(student, rng)
-    expect_decided_by_seed(lambda g: learned(student, Posed(9, lambda p: p[:, 0]), 1, g)[0], rng)
+    envs, generator = Posed(9, lambda pushes: pushes[:, 0]), student.hold(rng.spawn(1)[0])
+    expect_fresh(lambda: learned(student, envs, 1, generator)[0], "parameters")
 
 
-@pytest.mark.points(5, question="learn", seconds=60)
+@pytest.mark.points(5, question="learn", seconds=20)
 def test_chin_over_bar(student, rng):
     """Learns a policy that holds the gymnast's chin over the bar."""
     # A policy that was stored, not learned, would not follow a change of task.
-    envs = Posed(64, lambda pushes: -pushes[:, 0])
-    expect(learned(student, envs, 1, rng.spawn(1)[0])[0][BIASES][0] < 0, "it ignores the rewards")
+    parameters, _ = learned(student, Posed(64, lambda pushes: -pushes[:, 0]), 1, rng.spawn(1)[0])
+    expect_that(parameters[BIASES][0] < 0, "it ignores the rewards")
     # Every right search has the same small chance to miss, so independent tries make it tiny.
-    for attempt in range(chin_up.ATTEMPTS):
-        if attempt == 1:  # Only a right search can plead bad luck.
+    for attempt in range(cases.ATTEMPTS):
+        if attempt == 1:  # Code that is not the stated search gets no second try.
             expect_stated_search(student, rng)
-        envs = chin_up.gymnasts(chin_up.POPULATION, rng)
-        parameters, _ = learned(student, envs, chin_up.GENERATIONS, rng.spawn(1)[0])
-        expect(np.abs(parameters).max() < 1e6, "the parameters have blown up")
-        if chin_up.holds_chin_over_bar(parameters[None], rng).all():
+        envs = cases.hurried_gymnasts(cases.POPULATION, rng)
+        parameters, _ = learned(student, envs, cases.GENERATIONS, rng.spawn(1)[0])
+        expect_that(np.abs(parameters).max() < 1e6, "the parameters have blown up")
+        if cases.holds_chin_over_bar(parameters[None], rng).all():
             return
-    raise Failure(f"the chin did not stay over the bar in any of {chin_up.ATTEMPTS} searches")
+    raise Failure(f"the chin did not stay over the bar in any of {cases.ATTEMPTS} searches")

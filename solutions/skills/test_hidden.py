@@ -5,29 +5,31 @@ import itertools
 import numpy as np
 import pytest
 import skills as reference
+from _shared import cases
+from _shared.buffers import Buffer, Stop
+from _shared.cases import TERMINATES, random_network
+from _shared.softmax import EXTREME_WITHIN, extreme_logits
+from _shared.targets import double_q_targets
 from options import Experience, ExperienceBatch, Outcome, Skill, Step
 from track import Track
 
-from rlgrade.judge.expect import expect, expect_close, frozen, indices, parts
-from rlgrade.judge.replay import Chances, expect_actions, near_best
-from rlgrade_tools.network import Network
+from rlgrade.judge import (
+    Chances,
+    call_unchanged,
+    expect_actions,
+    expect_agrees,
+    expect_close,
+    expect_fresh,
+    expect_matches,
+    expect_one_of,
+    expect_that,
+    indices,
+    near_best,
+    parts,
+)
 
-ENDINGS = ((True, False), (False, True), (True, True))
+ENDINGS = (TERMINATES, cases.TRUNCATES, cases.BOTH)
 EVENTS = ("exit", "pick_up", "break", "place")
-
-
-def expect_same(given, wanted, what):
-    """Compare with room for float32."""
-    expect_close(given, wanted, 1e-4 * (1 + np.abs(np.asarray(wanted, dtype=float))), what)
-
-
-def expect_fields(given, wanted):
-    for name, value in zip(wanted._fields, parts(given, *wanted._fields), strict=True):
-        expect_same(value, getattr(wanted, name), name)
-
-
-def stacked(experiences):
-    return ExperienceBatch(*(np.array(column) for column in zip(*experiences, strict=True)))
 
 
 def random_skill(rng, goal, max_steps, action_count=3):
@@ -36,14 +38,7 @@ def random_skill(rng, goal, max_steps, action_count=3):
     return Skill(lambda state: table[int(state[0]) % 11][int(state[1])], goal, max_steps)
 
 
-def random_network(rng, sizes, activation="tanh"):
-    network = Network(sizes, rng, activation)
-    for bias in network.biases:
-        bias[:] = rng.normal(scale=0.3, size=len(bias))
-    return network
-
-
-def expect_run(student, rng, length, events, max_steps, ending=ENDINGS[0], gamma=None):
+def expect_run(student, rng, length, events, max_steps, ending=TERMINATES, gamma=None):
     """Run a skill that aims at "break", from two steps into an episode with `length` to go."""
     later = {step + 2: event for step, event in events.items()}
     track = Track(rng.normal(size=length + 2).tolist(), later, ending)
@@ -54,9 +49,9 @@ def expect_run(student, rng, length, events, max_steps, ending=ENDINGS[0], gamma
     gamma = rng.uniform(0.6, 0.95) if gamma is None else gamma
     env = student.hold(track)
     given = student.run_skill(env, state.copy(), skill, gamma)
-    expect_fields(given, reference.run_skill(track, state, skill, gamma))
-    expect(env.actions == track.actions, "the steps taken are not the skill's")
-    expect(env.resets == 1, "the environment was reset")
+    expect_matches(given, reference.run_skill(track, state, skill, gamma))
+    expect_that(env.actions == track.actions, "the steps taken are not the skill's")
+    expect_that(env.resets == 1, "the environment was reset")
 
 
 @pytest.mark.points(4, question="run_skill")
@@ -85,24 +80,20 @@ def test_skill_and_episode_end(student, rng):
         expect_run(student, rng, 5, {}, 5, ending)
 
 
-def expect_targets(student, rng, rows, choices, ends=0.0, shift=0.0, gamma=None):
-    online, target = (random_network(rng, [4, 8, choices]) for _ in range(2))
-    online.biases[-1][:] += shift
-    target.biases[-1][:] += shift
-    # Of many states, those whose best choice is clearest: no rounding can then change it.
-    pool = rng.normal(size=(4 * rows + 50, 4))
-    ranked = np.sort(online(pool), axis=1)
-    next_states = pool[np.argsort(ranked[:, -2] - ranked[:, -1])[:rows]]
-    terminated, truncated = rng.random((2, rows)) < ends
+def random_experiences(rng, rows, features=4, choices=50, endings=cases.ENDINGS):
+    *first, terminated, truncated = cases.random_batch(rng, rows, (features, choices), endings)
     durations = rng.permutation(np.resize([3, 1, 2, 5, 9, 30], rows))
-    fields = rng.normal(size=(rows, 4)), rng.integers(choices, size=rows), rng.normal(size=rows)
-    batch = ExperienceBatch(*map(frozen, (*fields, next_states, durations, terminated, truncated)))
+    return ExperienceBatch(*first, durations, terminated, truncated)
+
+
+def expect_targets(student, rng, rows, choices, endings=(cases.GOES_ON,), shift=0.0, gamma=None):
+    online, target = (random_network(rng, [4, 8, choices], shift=shift) for _ in range(2))
+    batch = random_experiences(rng, rows, 4, choices, endings)
     gamma = rng.uniform(0.7, 0.97) if gamma is None else gamma
-    held = student.hold(online), student.hold(target)
-    wanted = reference.skill_targets(batch, online, target, gamma)
-    expect_same(student.skill_targets(batch, *held, gamma), wanted, "the targets")
-    for after, before in zip(held, (online, target), strict=True):
-        expect_close(after.parameters, before.parameters, what="a network")
+    given = call_unchanged(student, "skill_targets", batch, online, target, gamma)
+    values = online(batch.next_states), target(batch.next_states)
+    legal = double_q_targets(batch.rewards, *values, batch.terminated, gamma**batch.durations)
+    expect_one_of(given, legal, "the targets", ("row",), entrywise=True)
 
 
 @pytest.mark.points(4, question="skill_targets")
@@ -116,8 +107,8 @@ def test_targets(student, rng):
 @pytest.mark.points(4, question="skill_targets")
 def test_targets_endings(student, rng):
     """Handles rows that are terminated, truncated or both."""
-    expect_targets(student, rng, 120, 5, ends=0.5)
-    expect_targets(student, rng, 4, 5, ends=1.0)
+    expect_targets(student, rng, 120, 5, cases.ENDINGS)
+    expect_targets(student, rng, 4, 5, [cases.BOTH])
 
 
 @pytest.mark.points(2, question="skill_targets")
@@ -126,65 +117,34 @@ def test_targets_negative(student, rng):
     expect_targets(student, rng, 40, 7, shift=-12.0)
 
 
-def random_experiences(rng, count, features=4):
-    """Return experiences whose actions number them."""
-    states, next_states = rng.normal(size=(2, count, features))
-    flags = (rng.random((2, count)) < 0.5).tolist()
-    durations = rng.permutation(np.resize([1, 30, 2, 9], count)).tolist()
-    fields = states, range(count), rng.normal(size=count).tolist(), next_states, durations, *flags
-    return [Experience(*row) for row in zip(*fields, strict=True)]
-
-
-def draw(buffer, size, rng, added):
-    """Sample, demand that each row is an experience that was added, and return their numbers."""
-    batch = parts(buffer.sample(size, rng), *ExperienceBatch._fields)
-    drawn = indices(batch[1], (size,), len(added), "actions")
-    expect_fields(batch, ExperienceBatch(*(column[drawn] for column in stacked(added))))
-    expect(all(isinstance(column, np.ndarray) for column in batch), "a field is not an array")
-    expect(all(batch[field].dtype.kind in "iu" for field in (1, 4)), "not integers")
-    expect(all(batch[field].dtype == bool for field in (5, 6)), "not booleans")
-    return drawn
-
-
-@pytest.mark.points(4)
+@pytest.mark.points(4, question="SkillReplay")
 def test_replay_contents(student, rng):
     """Holds just the latest experiences, whole, as it fills and wraps round."""
-    buffers = {capacity: student.SkillReplay(capacity) for capacity in (1, 4)}
-    generator = student.hold(rng.spawn(1)[0])
-    for (capacity, buffer), features in zip(buffers.items(), (1, 6), strict=True):
-        expect(len(buffer) == 0, "a new buffer is not empty")
-        added = random_experiences(rng, 2 * capacity + 2, features)
-        for count, experience in enumerate(added, 1):
-            buffer.add(experience)
-            held = set(range(count)[-capacity:])
-            # 150 draws miss one of four with a chance under 1e-18.
-            expect(set(draw(buffer, 150, generator, added)) == held, "holds the wrong experiences")
-            expect(len(buffer) == len(held), "has the wrong length")
-        draw(buffer, 1, generator, added)
+    first, second = student.SkillReplay(2), student.SkillReplay(2)
+    first.add(Experience(np.ones(1), 0, 0.5, np.ones(1), 1, False, False))
+    expect_that((len(first), len(second)) == (1, 0), "two buffers share their experiences")
+    buffer = Buffer(student, "SkillReplay", Experience)
+    for capacity, features in ((1, 1), (4, 6)):
+        stream = random_experiences(rng, 2 * capacity + 2, features)
+        stops = [Stop(added, size=150) for added in range(1, len(stream.states) + 1)]
+        *ages, _ = buffer.expect_latest(capacity, stream, [*stops, Stop(len(stops), size=1)], rng)
+        # 150 draws miss one of four with a chance under 1e-18.
+        for stop, drawn in zip(stops, ages, strict=True):
+            expect_that(len(np.unique(drawn)) == min(stop.added, capacity), "one is never drawn")
 
 
-@pytest.mark.points(4)
+@pytest.mark.points(4, question="SkillReplay")
 def test_replay_draws(student, rng):
     """Draws uniformly, with replacement, and afresh each time."""
-    buffer, added = student.SkillReplay(40), random_experiences(rng, 47)
-    for experience in added:
-        buffer.add(experience)
-    generator = student.hold(rng.spawn(1)[0])
-    # 40 draws from 40 are all different with a chance under 1e-16.
-    first, second = (draw(buffer, 40, generator, added) for _ in range(2))
-    expect(len(set(first)) < 40, "draws without replacement")
-    expect(list(first) != list(second), "draws the same rows again")
+    stream, stops = random_experiences(rng, 27), [Stop(27, size=20, batches=3), Stop(27, size=2000)]
+    few, many = Buffer(student, "SkillReplay", Experience).expect_latest(20, stream, stops, rng)
+    # In three batches of 20 from 20, right code shows either of these with a chance under 1e-22.
+    expect_that(any(len(set(batch)) < 20 for batch in few), "draws without replacement")
+    expect_that((few != few[0]).any(), "draws the same rows again")
     # The order within a batch is free, so shuffle it: sorted uniform draws become independent.
-    drawn = rng.permutation(draw(buffer, 2000, generator, added)) - 7
-    expect(drawn.min() >= 0, "holds the wrong experiences")
-    events = {"a long skill": stacked(added[7:]).durations > 5, "a recent one": np.arange(40) > 19}
-    expect_actions(drawn, Chances.exact(np.full((2000, 40), 1 / 40)), events, noun="experience")
-
-
-def expect_loss(given, wanted):
-    loss, gradient = parts(given, "loss", "gradient")
-    expect_same(loss, wanted[0], "the loss")
-    expect_same(gradient, wanted[1], "the gradient")
+    ages = rng.permutation(many[0])
+    events = {"a long skill": stream.durations[::-1][:20] > 5, "a recent one": np.arange(20) < 10}
+    expect_actions(ages, Chances.exact(np.full((2000, 20), 1 / 20)), events, noun="age")
 
 
 @pytest.mark.points(4)
@@ -192,32 +152,28 @@ def test_value_loss(student, rng):
     """Gives the loss and its gradient for batches of any shape, and errors of any size."""
     for rows, choices in ((1, 4), (5, 5), (32, 11), (3, 1)):
         values, targets = rng.normal(0, 4, (rows, choices)), rng.normal(0, 4, rows)
-        arguments = [frozen(each) for each in (values, rng.integers(choices, size=rows), targets)]
-        expect_loss(student.value_loss(*arguments), reference.value_loss(*arguments))
+        case = values, rng.integers(choices, size=rows), targets
+        expect_agrees(student, reference.value_loss, [case])
 
 
-def expect_episode(student, rng, length, primitives, limits, epsilon, ending=ENDINGS[0]):
+def expect_episode(student, rng, length, primitives, limits, epsilon, ending=TERMINATES):
     """Replay the student's choices on a second track; then test that the rule could make them."""
-    events = {
-        int(step): str(rng.choice(EVENTS)) for step in rng.integers(1, length + 1, length // 4)
-    }
+    events = {t: EVENTS[rng.integers(4)] for t in rng.integers(1, length + 1, length // 4).tolist()}
     track = Track(rng.normal(size=length).tolist(), events, ending, primitives)
     skills = [random_skill(rng, EVENTS[i % 4], most, primitives) for i, most in enumerate(limits)]
-    network = random_network(rng, [3, 8, primitives + len(skills)])
+    network = random_network(rng, [3, 8, primitives + len(skills)], shift=-8)
     network.weights[0][:] *= [[0], [1], [4]]  # the time would swamp the rest
-    network.biases[-1][:] -= 8
     gamma = rng.uniform(0.6, 0.95)
-    env, held = student.hold(track), student.hold(network)
-    episode = student.run_controller(env, held, skills, epsilon, gamma, rng.spawn(1)[0])
+    env, settings = student.hold(track), (epsilon, gamma, rng.spawn(1)[0])
+    episode = call_unchanged(student, "run_controller", env, network, skills, *settings)
 
-    expect(isinstance(episode, list | tuple) and episode, "expected a list of experiences")
+    expect_that(isinstance(episode, list | tuple) and episode, "expected a list of experiences")
     given = list(zip(*(parts(each, *Experience._fields) for each in episode), strict=True))
     choices = indices(given[1], (None,), network.sizes[-1], "the choices")
     wanted = replayed(track, choices, skills, gamma)
-    expect_fields(given, wanted)
-    expect(env.actions == track.actions, "the steps taken are not those of the choices")
-    expect(env.resets == 1, "expected one reset")
-    expect_close(held.parameters, network.parameters, what="the network")
+    expect_matches(given, wanted)
+    expect_that(env.actions == track.actions, "the steps taken are not those of the choices")
+    expect_that(env.resets == 1, "expected one reset")
     is_skill = {"a skill": np.arange(network.sizes[-1]) >= primitives}
     chances = Chances.any_of(near_best(network(wanted.states)), epsilon)
     expect_actions(choices, chances, is_skill, noun="choice")
@@ -229,12 +185,14 @@ def replayed(track, choices, skills, gamma):
     outcome = Outcome(0.0, track.reset()[0], 0, False, False)
     experiences = []
     for choice in choices:
-        expect(not (outcome.terminated or outcome.truncated), "went on after the episode ended")
+        expect_that(
+            not (outcome.terminated or outcome.truncated), "went on after the episode ended"
+        )
         state = outcome.next_state
         outcome = reference.run_skill(track, state, (primitives + skills)[choice], gamma)
         experiences.append(Experience(state, choice, *outcome))
-    expect(outcome.terminated or outcome.truncated, "stopped before the episode ended")
-    return stacked(experiences)
+    expect_that(outcome.terminated or outcome.truncated, "stopped before the episode ended")
+    return ExperienceBatch(*map(np.array, zip(*experiences, strict=True)))
 
 
 @pytest.mark.points(3, question="run_controller")
@@ -253,7 +211,7 @@ def test_controller_experiences(student, rng):
         expect_episode(student, rng, 2, 1, (9,) * 7, 1.0, ending)
 
 
-@pytest.mark.points(3, question="run_controller")
+@pytest.mark.points(3, question="run_controller", seconds=3)
 def test_controller_exploration(student, rng):
     """Explores at the given rate, evenly over primitive actions and skills."""
     expect_episode(student, rng, 1200, 3, (2,), 0.8)
@@ -264,75 +222,78 @@ def test_controller_exploration(student, rng):
 def test_controller_draws_afresh(student, rng):
     """Starts and explores differently from one episode to the next."""
     network, generator = random_network(rng, [3, 4]), student.hold(rng.spawn(1)[0])
-    episodes, seeds = [], set()
-    for _ in range(6):
+
+    def play():
         env = student.hold(Track([0.0] * 30, action_count=4))
         student.run_controller(env, network, [], 1.0, 0.9, generator)
-        episodes.append(env.actions)
-        seeds.add(env.seed)
-    # Right code repeats 30 draws from four with a chance under 1e-18.
-    expect(episodes[0] != episodes[1], "made the same choices again")
-    # Right code may draw a seed. Even from 100 values, six agree with a chance of 1e-10.
-    expect(None in seeds or len(seeds) > 1, "every episode was reset with the same seed")
+        return env
+
+    expect_fresh(lambda: play().actions, "choices")
+    if play().seed is not None:
+        # Right code may draw a seed. Even from 100 values, six agree with a chance of 1e-10.
+        expect_fresh(lambda: play().seed, "seed to `reset`", calls=6)
 
 
-def expect_distillation(student, rng, shape, temperature, spread=0.0):
-    rows, heads, actions = shape
-    values = temperature * (
-        rng.normal(size=(rows, actions)) + spread * np.linspace(-1, 1, rows)[:, None]
-    )
-    arguments = [
-        frozen(each) for each in (rng.normal(size=shape), rng.integers(heads, size=rows), values)
-    ]
-    loss, gradient = parts(student.distillation_loss(*arguments, temperature), "loss", "gradient")
-    # In float32, logits in the thousands are good to about 1e-3.
-    within = 1e-4 + spread * 2e-6
-    wanted_loss, wanted_gradient = reference.distillation_loss(*arguments, temperature)
-    expect_close(loss, wanted_loss, within * (1 + wanted_loss), "the loss")
-    expect_close(gradient, wanted_gradient, within, "the gradient")
+def distillation_case(rng, logits, heads, temperature):
+    outputs = rng.normal(size=(len(logits), heads, logits.shape[1]))
+    return outputs, rng.integers(heads, size=len(logits)), temperature * logits, temperature
 
 
 @pytest.mark.points(4, question="distillation_loss")
 def test_distillation_one_head(student, rng):
     """Matches one head to its teacher at any temperature."""
-    for shape, temperature in (((1, 1, 6), 0.1), ((7, 1, 4), 2.5), ((3, 1, 3), 0.02)):
-        expect_distillation(student, rng, shape, temperature)
+    for shape, temperature in (((1, 6), 0.1), ((7, 4), 2.5), ((3, 3), 0.02)):
+        case = distillation_case(rng, rng.normal(size=shape), 1, temperature)
+        expect_agrees(student, reference.distillation_loss, [case])
 
 
 @pytest.mark.points(4, question="distillation_loss")
 def test_distillation_heads(student, rng):
     """Trains each row's own head and no other, when a batch mixes skills."""
-    for shape in ((24, 5, 6), (4, 4, 4), (2, 7, 3)):
-        expect_distillation(student, rng, shape, rng.uniform(0.05, 0.5))
+    for rows, heads, actions in ((24, 5, 6), (4, 4, 4), (2, 7, 3)):
+        case = distillation_case(
+            rng, rng.normal(size=(rows, actions)), heads, rng.uniform(0.05, 0.5)
+        )
+        expect_agrees(student, reference.distillation_loss, [case])
 
 
 @pytest.mark.points(2, question="distillation_loss")
 def test_distillation_large_values(student, rng):
     """Stays exact when the teacher's values are huge beside the temperature."""
-    expect_distillation(student, rng, (5, 3, 6), 0.01, spread=3000.0)
+    case = distillation_case(rng, extreme_logits(rng, 4), 3, 0.01)
+    loss, gradient = parts(call_unchanged(student, "distillation_loss", *case), "loss", "gradient")
+    right_loss, right_gradient = reference.distillation_loss(*case)
+    expect_close(loss, right_loss, EXTREME_WITHIN * (1 + right_loss), "the loss")
+    expect_close(gradient, right_gradient, EXTREME_WITHIN, "the gradient")
 
 
 @pytest.mark.points(5)
 def test_own_experience(student, rng):
     """Gives the skill's own reward and ending for every kind of step."""
-    endings = (False, False), *ENDINGS
-    for goal, event, ending in itertools.product(("break", "exit"), ("", "break", "exit"), endings):
+    goals, events = ("break", "exit"), ("", "break", "exit")
+    for goal, event, ending in itertools.product(goals, events, cases.ENDINGS):
         step = Step(rng.normal(size=3), int(rng.integers(6)), rng.normal(size=3), event, *ending)
-        task = goal, rng.uniform(2, 5), rng.uniform(-1, -0.2)
-        wanted = reference.own_experience(step, *task)
-        expect_fields(student.own_experience(step, *task), wanted)
+        case = step, goal, rng.uniform(2, 5), rng.uniform(-1, -0.2)
+        expect_agrees(student, reference.own_experience, [case])
+
+
+def zero_layers(network):
+    for layer in network.weights + network.biases:
+        layer[:] = 0
 
 
 @pytest.mark.points(6)
 def test_add_outputs(student, rng):
     """Grows networks of any depth and activation, and leaves the original as it was."""
-    cases = ([3, 2], "relu", 1), ([4, 5, 5, 5], "tanh", 6), ([2, 7, 1], "elu", 2)
-    for sizes, activation, count in cases:
-        network, value = random_network(rng, sizes, activation), rng.uniform(-9, -1)
+    kinds = ([3, 2], "relu", 1, -1), ([4, 5, 5, 5], "tanh", 6, -1), ([2, 7, 1], "elu", 2, 1)
+    for sizes, activation, count, sign in kinds:
+        network, value = random_network(rng, sizes, activation), sign * rng.uniform(1, 9)
         held, wanted = student.hold(network), reference.add_outputs(network, count, value)
         grown = student.add_outputs(held, count, value)
-        expect(hasattr(grown, "parameters"), "expected a Network")
-        expect_same(grown.parameters, wanted.parameters, "the parameters")
+        expect_that(hasattr(grown, "parameters"), "expected a Network")
+        expect_matches(grown.parameters, wanted.parameters, "the parameters")
         inputs = rng.normal(size=(8, sizes[0]))
-        expect_same(grown.forward(inputs), wanted(inputs), "the outputs")
-        expect_close(held.parameters, network.parameters, what="the original")
+        expect_matches(grown.forward(inputs), wanted(inputs), "the outputs")
+        # Memory that the two share would now change in the original too.
+        student.hold(zero_layers)(grown)
+        expect_close(held.parameters, network.parameters, what="the original's parameters")

@@ -1,5 +1,3 @@
-import runpy
-from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
@@ -9,18 +7,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.special import ndtr, ndtri
 
+from assignment_files import load
 from rlgrade.judge.replay import confirm, expect_actions
 from rlgrade_envs.testbed import Bandit, GaussianTestbed, ScriptedTestbed
 
-ROOT = Path(__file__).parents[2]
-
-
-def load(path):
-    return SimpleNamespace(**runpy.run_path(str(ROOT / path)))
-
-
 reference = load("solutions/bandits/bandits.py")
-rules = load("solutions/bandits/bandit_rules.py")
+rules = load("solutions/bandits/cases.py")
 
 
 @pytest.mark.filterwarnings("ignore:.*Box observation space m")
@@ -91,6 +83,7 @@ def test_thompsons_chances_are_well_inside_their_slack(arms):
 def test_the_reference_follows_each_rule_at_any_size(seed, runs, arms, noise):
     rng = np.random.default_rng(seed)
     values = rng.normal(size=(runs, arms))
+    script = rng.normal(values[..., None], noise, (runs, arms, 20))
     for agent, arguments in {
         "optimal": [values],
         "greedy": [],
@@ -102,12 +95,14 @@ def test_the_reference_follows_each_rule_at_any_size(seed, runs, arms, noise):
         "thompson": [0.3, 2.0],
         "bayes_ucb": [1.0, 0.3, 2.0],
     }.items():
-        bandit = Bandit(GaussianTestbed(values, 20, noise), seed + 1)
+        bandit = Bandit(ScriptedTestbed(script, noise))
         result = getattr(reference, agent)(bandit, rng, *arguments)
-        history = rules.History(*bandit.history(), arms, noise)
-        verdict = rules.RULES[agent](history, *arguments)
-        expect_actions(history.chosen, verdict.chances)
-        assert result == pytest.approx(verdict.preferences)
+        chosen, rewards = bandit.history()
+        history = rules.History(chosen, script, noise)
+        assert np.array_equal(history.rewards[..., 0], rewards)
+        allowed = getattr(rules, agent)(history, *arguments)
+        expect_actions(chosen, allowed.chances)
+        assert result == pytest.approx(allowed.preferences)
 
 
 def test_the_table_reproduces_the_published_totals():
@@ -133,7 +128,7 @@ def test_the_experiment_skips_unwritten_agents(tmp_path, capsys):
         raise NotImplementedError("softmax")
 
     experiment = load("assignments/bandits/experiment.py")
-    agents = dict.fromkeys(rules.RULES, unwritten) | {"ucb": reference.ucb}
+    agents = dict.fromkeys(vars(reference), unwritten) | {"ucb": reference.ucb}
     results = experiment.run(SimpleNamespace(**agents), tmp_path)
     assert list(results["total_reward"]) == ["ucb"]
     assert 1.9 < results["total_reward"]["ucb"]["stderr"] < 2.4

@@ -43,6 +43,11 @@ WRONG = {
     ),
     "a last cell shared": ("tile_features", {CELL: "grid[tuple(cell % tiles)]"}),
     "a batch of tuples": ("ReplayBuffer", {"np.array(column)": "column"}),
+    "100 for an untried arm": ("greedy", {"np.inf": "100"}),
+    "a best value from -9000": ("optimal", {"values.argmax": "values.clip(-9000).argmax"}),
+    "a shift by the minimum": ("distillation_loss", {"scaled.max": "scaled.min"}),
+    "a shift by the mean": ("distillation_loss", {"scaled.max": "scaled.mean"}),
+    "weights that start narrow": ("learn", {"START_STD)": "START_STD) * ([0.3, 0.3, 0.3, 1] * 4)"}),
 }
 RIGHT = {
     "allclose with no rtol": (
@@ -54,6 +59,8 @@ RIGHT = {
         "double_dqn_targets",
         {START: "assert (online.sizes, online.activation) == (target.sizes, target.activation)"},
     ),
+    "a million for an untried arm": ("greedy", {"np.inf": "1e6"}),
+    "a generator of its own": ("sample_actions", {"rng.random": "np.random.default_rng().random"}),
 }
 
 
@@ -70,8 +77,7 @@ def pool_of():
 @pytest.mark.parametrize("label", [*WRONG, *RIGHT])
 def test_the_verdict_is_right_under_every_seed(pool_of, label):
     question, edit = (WRONG | RIGHT)[label]
-    candidates = map(COURSE.assignment, ("planning", "q_learning", "dqn"))
-    assignment = next(each for each in candidates if question in each.questions)
+    assignment = next(each for each in COURSE.assignments(None) if question in each.questions)
     edited = apply_edit(assignment.reference, edit, question, label)
     files = {name: text.encode() for name, text in edited.items()}
     for seed in "abc":

@@ -1,4 +1,4 @@
-"""Plain Python: a loop for everything, and lists for results."""
+"""Plain Python: a loop for everything, lists for results, and NumPy's global generator."""
 
 import math
 import statistics
@@ -68,7 +68,7 @@ def cross_entropy_method(score, mean, std, population, elites, min_std, generati
         batch = np.zeros((population, len(mu)))
         for d in range(len(mu)):
             for i in range(population):
-                batch[i, d] = rng.normal(mu[d], sigma[d])
+                batch[i, d] = np.random.normal(mu[d], sigma[d])
         values = score(batch)
         seen.append(list(values))
         mu, sigma = refit(batch, values, elites, min_std)

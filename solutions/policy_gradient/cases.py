@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from policy_gradient import play_games
 
-from rlgrade.judge.expect import numbers
+from rlgrade.judge import numbers
 from rlgrade_tools.cartpole import BatchRecorder, make_envs, make_policy
 from rlgrade_tools.network import Adam
 

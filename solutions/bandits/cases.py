@@ -1,6 +1,6 @@
-"""What each rule allows, given the pulls that a student made and the rewards that they earned.
+"""A played bandit, and what each agent's rule allowed at each of its steps.
 
-Written apart from the reference, and in another way, so that each checks the other.
+The rules are written apart from the reference, and in another way, so that each checks the other.
 """
 
 from collections.abc import Callable
@@ -8,29 +8,32 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from _shared.softmax import softmax
 
-from rlgrade.judge.replay import Chances, near_best
+from rlgrade.judge import Chances, near_best
 from rlgrade_tools.arrays import BoolArray, FloatArray, IntArray
 
 # Room for float32 sums over hundreds of steps, and for a count padded against division by zero.
 TIE = 1e-4
 SOFTMAX_SLACK = 1e-3
-# Over three times the error of `chance_of_highest`, which tests/test_bandits.py measures.
+# Over three times the error of `chance_of_highest`, as a test measures it.
 QUADRATURE_SLACK = 2e-3
 
 
 @dataclass(frozen=True)
 class History:
-    """`chosen` and `rewards` have shape (steps, runs); the properties (steps, runs, arms)."""
+    """The pulls `chosen`, shape (steps, runs), of a `ScriptedTestbed(script, noise)`.
+
+    The properties have shape (steps, runs, arms), but for `rewards`.
+    """
 
     chosen: IntArray
-    rewards: FloatArray
-    arms: int
+    script: FloatArray
     noise: float
 
     @cached_property
     def pulled(self) -> BoolArray:
-        return self.chosen[..., None] == np.arange(self.arms)
+        return self.chosen[..., None] == np.arange(self.script.shape[1])
 
     @cached_property
     def counts(self) -> FloatArray:
@@ -38,77 +41,67 @@ class History:
         return _before(self.pulled.astype(float))
 
     @cached_property
+    def rewards(self) -> FloatArray:
+        """What each pull paid, shape (steps, runs, 1)."""
+        earlier = self.counts[self.pulled].astype(int).reshape(self.chosen.shape)
+        return self.script[np.arange(len(self.script)), self.chosen, earlier][..., None]
+
+    @cached_property
     def sums(self) -> FloatArray:
         """What each arm paid before each step."""
-        return _before(self.pulled * self.rewards[..., None])
+        return _before(self.pulled * self.rewards)
 
 
 @dataclass(frozen=True)
-class Verdict:
+class Allowed:
     """The chances of every choice and, for a gradient rule, the preferences it ends with."""
 
     chances: Chances
     preferences: FloatArray | None = None
 
 
-def optimal(history: History, values: FloatArray) -> Verdict:
+def optimal(history: History, values: FloatArray) -> Allowed:
     return _highest(np.broadcast_to(values, history.pulled.shape))
 
 
-def greedy(history: History) -> Verdict:
+def greedy(history: History) -> Allowed:
     return _highest(_means(history))
 
 
-def epsilon_greedy(history: History, epsilon: float) -> Verdict:
+def epsilon_greedy(history: History, epsilon: float) -> Allowed:
     return _highest(_means(history), epsilon)
 
 
-def ucb(history: History, c: float) -> Verdict:
+def ucb(history: History, c: float) -> Allowed:
     so_far = np.arange(len(history.chosen))[:, None, None]
     bonus = np.sqrt(np.log(np.maximum(so_far, 1)) / np.maximum(history.counts, 1))
     return _highest(_means(history) + c * bonus)
 
 
-def gradient(history: History, alpha: float) -> Verdict:
+def gradient(history: History, alpha: float) -> Allowed:
     size = alpha * _advantages(history)
     return _climb(history, lambda t, policy: size[t] * (history.pulled[t] - policy))
 
 
-def gradient_biased(history: History, alpha: float) -> Verdict:
+def gradient_biased(history: History, alpha: float) -> Allowed:
     size = alpha * _advantages(history)
     return _climb(history, lambda t, _: size[t] * history.pulled[t])
 
 
-def optimal_gradient(history: History, values: FloatArray, alpha: float) -> Verdict:
+def optimal_gradient(history: History, values: FloatArray, alpha: float) -> Allowed:
     return _climb(
         history, lambda _, policy: alpha * policy * (values - np.vecdot(policy, values)[:, None])
     )
 
 
-def thompson(history: History, prior_mean: float, prior_sd: float) -> Verdict:
+def thompson(history: History, prior_mean: float, prior_sd: float) -> Allowed:
     chances = chance_of_highest(*_beliefs(history, prior_mean, prior_sd))
-    return Verdict(Chances.exact(chances, QUADRATURE_SLACK))
+    return Allowed(Chances.exact(chances, QUADRATURE_SLACK))
 
 
-def bayes_ucb(history: History, c: float, prior_mean: float, prior_sd: float) -> Verdict:
+def bayes_ucb(history: History, c: float, prior_mean: float, prior_sd: float) -> Allowed:
     mean, sd = _beliefs(history, prior_mean, prior_sd)
     return _highest(mean + c * sd)
-
-
-RULES: dict[str, Callable[..., Verdict]] = {
-    rule.__name__: rule
-    for rule in (
-        optimal,
-        greedy,
-        epsilon_greedy,
-        ucb,
-        gradient,
-        gradient_biased,
-        optimal_gradient,
-        thompson,
-        bayes_ucb,
-    )
-}
 
 
 def chance_of_highest(mean: FloatArray, sd: FloatArray) -> FloatArray:
@@ -154,19 +147,19 @@ def _beliefs(history: History, prior_mean: float, prior_sd: float) -> tuple[Floa
 
 def _advantages(history: History) -> FloatArray:
     rewards = history.rewards
-    baselines = _before(rewards) / np.maximum(np.arange(len(rewards)), 1)[:, None]
+    baselines = _before(rewards) / np.maximum(np.arange(len(rewards)), 1)[:, None, None]
     baselines[0] = rewards[0]
-    return (rewards - baselines)[..., None]
+    return rewards - baselines
 
 
-def _highest(scores: FloatArray, epsilon: float = 0.0) -> Verdict:
-    return Verdict(Chances.any_of(near_best(scores, TIE), epsilon))
+def _highest(scores: FloatArray, epsilon: float = 0.0) -> Allowed:
+    return Allowed(Chances.any_of(near_best(scores, TIE), epsilon))
 
 
-def _climb(history: History, change: Callable[[int, FloatArray], FloatArray]) -> Verdict:
+def _climb(history: History, change: Callable[[int, FloatArray], FloatArray]) -> Allowed:
     policies = np.empty(history.pulled.shape)
     preferences = np.zeros(policies.shape[1:])
     for t in range(len(policies)):
-        policies[t] = np.exp(preferences - np.logaddexp.reduce(preferences, axis=1, keepdims=True))
+        policies[t] = softmax(preferences)
         preferences += change(t, policies[t])
-    return Verdict(Chances.exact(policies, SOFTMAX_SLACK), preferences)
+    return Allowed(Chances.exact(policies, SOFTMAX_SLACK), preferences)

@@ -191,8 +191,9 @@ def test_no_line_is_given_for_two_bugs(pool):
     assert explained(pool, "play", text.replace("return total", "return str(total)")).where is None
 
 
-def test_a_failed_helper_hides_nothing_of_its_caller(pool):
-    text = edited({"values.max(": "values.min(", "gamma * best": "0.5 * best"})
+@pytest.mark.parametrize("helper", ["return values.min(axis=1)", "raise NotImplementedError"])
+def test_a_failed_helper_hides_nothing_of_its_caller(pool, helper):
+    text = edited({"return values.max(axis=1)": helper, "gamma * best": "0.5 * best"})
     question = explained(pool, "targets", text)
     assert (question.failed_helpers, question.mistake.name) == (("best",), "fixed")
     assert "0.5 * best" in question.where.source

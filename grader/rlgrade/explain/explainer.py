@@ -60,7 +60,7 @@ class Explainer:
         return replace(result, questions=tuple(questions))
 
     def _explain(self, job: Job, question: QuestionResult) -> QuestionResult:
-        if {check.reason for check in question.checks} <= PLAIN_REASONS:
+        if not self._attempt(job, lambda: _needs_explaining(job, question)):
             return question
         mistake = self._attempt(job, lambda: self._known_mistake(job, question))
         if job.names_only:
@@ -116,3 +116,13 @@ class Explainer:
         checks = [check for check in self._grader.suite.checks if check.id in answered]
         finder = ExampleFinder(self._grader, self._solutions, job.files)
         return finder.find(checks) if checks else None
+
+
+def _needs_explaining(job: Job, question: QuestionResult) -> bool:
+    if not {check.reason for check in question.checks} <= PLAIN_REASONS:
+        return True
+    if question.passed or not question.failed_helpers:
+        return False
+    # The plain failure may be a helper's, with a bug of the question's own behind it.
+    own = [f for f in functions_for(question.name, job.files) if f.owner == question.name]
+    return any("NotImplementedError" not in function.source for function in own)

@@ -43,7 +43,9 @@ class MistakeFinder:
             self._seed = seed
             self._transcripts.clear()
         failed = failures(self._grader.suite, question)
-        stuck = any(check.reason == Reason.TIME for check in question.checks)
+        # If a helper has failed, the endless loop may have been the helper's.
+        slow = any(check.reason == Reason.TIME for check in question.checks)
+        stuck = slow and not question.failed_helpers
         mistakes = [mistake for mistake in self._mistakes if mistake.question == question.name]
         observe = cache(lambda probe: self._observe(probe, runner))
         transcribe = cache(lambda check: record(self._grader.suite, check, runner))

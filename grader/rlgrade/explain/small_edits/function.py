@@ -4,7 +4,7 @@ import ast
 import copy
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from rlgrade.load.reach import Reach
 from rlgrade.load.split import source_lines, split
@@ -117,14 +117,22 @@ class Edit:
 
 def functions_for(question: str, files: Mapping[str, bytes]) -> list[Function]:
     """The functions and methods that the question's code could call, itself included."""
-    reached = Reach(files).names_from(question)
-    found = []
-    for file, data in files.items():
-        nodes = split(source_lines(data))[0] if file.endswith(".py") else []
-        for name, node in _definitions(nodes):
-            if name.partition(".")[0] in reached and len(list(ast.walk(node))) <= MAX_NODES:
-                found.append(Function(file, name, node))
-    return found
+    reach, definitions = _parsed(tuple(files.items()))
+    reached = reach.names_from(question)
+    return [
+        Function(file, name, node)
+        for file, name, node in definitions
+        if name.partition(".")[0] in reached and len(list(ast.walk(node))) <= MAX_NODES
+    ]
+
+
+@lru_cache(maxsize=16)
+def _parsed(
+    files: tuple[tuple[str, bytes], ...],
+) -> tuple[Reach, list[tuple[str, str, ast.FunctionDef]]]:
+    modules = {file: split(source_lines(data))[0] for file, data in files if file.endswith(".py")}
+    found = [(file, *each) for file, nodes in modules.items() for each in _definitions(nodes)]
+    return Reach(dict(files)), found
 
 
 def _has_slice(node: ast.expr) -> bool:

@@ -13,7 +13,6 @@ from rlgrade.explain.small_edits.scope import Scope
 # Brackets, dots and library names are left out, so that `np.max(x)` is near `x.max()`.
 _TOKEN = re.compile(r"(?!(?:np|numpy|math)\b)\b\w+(?:\.\d+)?|[-+*/<>=!]=|\*\*|[^\w\s().]")
 _NAME = re.compile(r"(?<![\w.])[^\W\d]\w*\b(?!=)")
-LONGEST_PHRASE = 3
 # The share of their tokens that an expression and one that may replace it have in common.
 MIN_LIKENESS = 0.4
 MAX_RENAMINGS = 6
@@ -27,6 +26,7 @@ ODD_REMOVED = 0.13
 MISSING_WORD = 0.25
 UNREAD_VARIABLE = 1.6
 
+# One, two or three tokens in a row.
 Phrase = tuple[str, ...]
 
 
@@ -55,8 +55,12 @@ class Guide:
 
     def gain(self, edit: Edit) -> float:
         """How much more like a right solution the edit makes the code. It may be negative."""
-        old = frozenset().union(*map(self._phrases, edit.function.lines[edit.start : edit.stop]))
-        new = frozenset().union(*map(self._phrases, edit.new))
+        if edit.words:
+            lines = edit.function.lines[edit.start : edit.stop]
+            old = frozenset().union(*map(self._phrases, lines))
+            new = frozenset().union(*map(self._phrases, edit.new))
+        else:
+            old, new = self._phrases(edit.function.lines[edit.start]), self._phrases_of(edit.new[0])
         gain = 0.0
         for phrase in new - old:
             usual = self._usual.get(phrase)
@@ -66,11 +70,12 @@ class Guide:
         for phrase in old - new:
             usual = self._usual.get(phrase)
             gain += ODD_REMOVED if usual is None else -usual * USUAL_REMOVED
-        if unread := self._unread[edit.function]:
+        if unread := {name for name in self._unread[edit.function] if name in edit.new[-1]}:
             added = set(_NAME.findall(" ".join(edit.new)))
             if (added & unread) - set(_NAME.findall(edit.function.lines[edit.node.lineno - 1])):
                 gain += UNREAD_VARIABLE * (not edit.words or edit.start == edit.stop)
-        return gain
+        # Rounded, so that the order of a set cannot break a tie.
+        return round(gain, 6)
 
     def borrowed(self, scope: Scope) -> Iterator[Edit]:
         """Put an expression of a right solution in place of one that is much like it."""
@@ -98,9 +103,8 @@ class Guide:
 
     def _phrases_of(self, line: str) -> frozenset[Phrase]:
         tokens = self._tokens(line)
-        shifted = [tokens[start:] for start in range(LONGEST_PHRASE)]
-        runs = (zip(*shifted[: size + 1], strict=False) for size in range(LONGEST_PHRASE))
-        return frozenset(itertools.chain(*runs))
+        triples = zip(tokens, tokens[1:], tokens[2:], strict=False)
+        return frozenset([*zip(tokens), *itertools.pairwise(tokens), *triples])
 
 
 def _unread(function: Function) -> set[str]:

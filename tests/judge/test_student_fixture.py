@@ -175,7 +175,7 @@ def test_the_same_checks_pass_in_the_students_own_process(toy, command):
 
 def test_where_there_is_no_fork_a_new_process_serves():
 
-    with pytest.raises(UserError, match="WSL"):
+    with pytest.raises(UserError, match="--unconfined"):
         Spawner(Sandbox()).wait_until_ready()
     files = {"toy.py": b"def echo(x):\n    while not x: pass\n    return x"}
     with RemoteRunner(Spawner(Sandbox("no")), files, Plan({"toy.py": ["echo"]})) as runner:

@@ -136,7 +136,7 @@ def grade(scene, mode, *options):
 
 def totals(scene):
     with (scene.root / "out/grades.csv").open(encoding="utf-8-sig") as file:
-        return {row["student"]: row["total"] for row in csv.DictReader(file)}
+        return {row["student"]: row["raw"] for row in csv.DictReader(file)}
 
 
 def close_secrets(scene):
@@ -181,6 +181,6 @@ def test_without_landlock_readable_secrets_are_refused(scene):
     hand_in(scene, {"read_solution": ESCAPES["read_solution"]})
     run = grade(scene, "without-landlock")
     assert run.returncode == 1
-    for word in ("chmod", str(scene.course / "solutions"), "WSL", "--unconfined"):
+    for word in ("chmod", str(scene.course / "solutions"), "--container", "--unconfined"):
         assert word in run.stderr
     assert not (scene.root / "out/grades.csv").exists()

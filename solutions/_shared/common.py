@@ -46,11 +46,6 @@ ONE_OUTCOME = Misconception(
 
 # Dynamic programming
 
-FIXED_SIZES = Misconception(
-    "fixed_sizes",
-    "it works for the handout's numbers of states and actions, and not for others",
-    "Where can you read both sizes?",
-)
 IGNORES_POLICY = Misconception(
     "ignores_policy",
     "the policy makes no difference to its evaluation",
@@ -123,11 +118,6 @@ TRUNCATION_IGNORED = Misconception(
     "truncation_ignored",
     "an episode goes on after its time limit",
     "A step reports two flags, and either one ends the episode.",
-)
-OWN_STEP_LIMIT = Misconception(
-    "own_step_limit",
-    "long episodes are cut short",
-    "The environment keeps the time. Play on until it reports one of its two flags.",
 )
 
 # Many environments in step

@@ -38,7 +38,7 @@ def planning_mistake(
 def _probe(planner: Planner) -> Probe:
     def first_shown(student: Student) -> str | None:
         code = _Code(planner, student)
-        tests = (_sizes, _backups, _maximum, _rounds, _stopping)
+        tests = (_backups, _maximum, _rounds, _stopping)
         findings = chain.from_iterable(test(code) for test in tests)
         return next((found.name for found, shown in findings if shown), None)
 
@@ -65,14 +65,6 @@ class _Code:
                 raise
             return False
         return True
-
-
-def _sizes(code: _Code) -> Findings:
-    def solves(*shapes: tuple[int, int]) -> bool:
-        return any(code.solves(loops(np.indices(shape)[1] + 1, 0.3, 1e-3)) for shape in shapes)
-
-    # Several, since code with another bug and a random start can fail any one by chance.
-    yield common.FIXED_SIZES, not solves((7, 3), (5, 5), (9, 6), (3, 7)) and solves((6, 2), (16, 4))
 
 
 def _backups(code: _Code) -> Findings:

@@ -20,13 +20,6 @@ def td_target(
     return np.add(rewards, np.multiply(discount, np.where(terminated, 0.0, futures)))
 
 
-def q_target(
-    rewards: ArrayLike, next_values: FloatArray, terminated: ArrayLike, discount: ArrayLike
-) -> FloatArray:
-    """r + γ max Q."""
-    return td_target(rewards, next_values.max(axis=-1), terminated, discount)
-
-
 def double_q_targets(
     rewards: ArrayLike,
     choosing: FloatArray,

@@ -20,7 +20,7 @@ MISTAKES = [
     for misconception, line in (WRONG_BACKUPS | {common.REWARD_DISCOUNTED: "R = gamma * R"}).items()
 ]
 for function in (policy_evaluation, policy_improvement, policy_iteration, value_iteration):
-    for misconception, line in (WRONG_BACKUPS | {common.FIXED_SIZES: "R = R[range(6)]"}).items():
+    for misconception, line in WRONG_BACKUPS.items():
         MISTAKES.append(planning_mistake(function, misconception, {START: line}))
 
 # Policy iteration may do its own sweeps too.

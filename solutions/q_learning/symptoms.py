@@ -6,6 +6,7 @@ from functools import cache
 
 import cases
 import numpy as np
+from _shared.softmax import overflow_mistake
 from audit import SAME_SEED, Run, Update, expect_episode_targets, fitting, observe
 
 from rlgrade.errors import CallFailed, Failure
@@ -20,16 +21,8 @@ CENTRED, DOUBLE = "centred_q_learning", "double_q_learning"
 Findings = Iterator[tuple[str, object]]  # a mistake's name, and whether the run shows it
 
 
-def overflows(code: Student) -> bool:
-    """Whether softmax is right near 0, and gives no finite numbers far from it."""
-    values = np.log([0.25, 0.75])
-    if not np.allclose(code.softmax(values, 1.0), [0.25, 0.75]):
-        return False
-    try:
-        results = [code.softmax(level + values, t) for level in (5000, -5000) for t in (1.0, 0.5)]
-    except CallFailed as error:
-        return error.error in ("OverflowError", "ZeroDivisionError")
-    return not np.isfinite(results).all()
+def overflows(code: Student) -> str | None:
+    return overflow_mistake(lambda rows: [code.softmax(row, 0.5) for row in rows])
 
 
 def hands_out_storage(table: str) -> Callable[[Student], object]:

@@ -7,7 +7,8 @@ import gymnasium
 import numpy as np
 import pytest
 from _shared.cases import BOTH, TERMINATES, TRUNCATES, distinct_values, random_tape
-from _shared.targets import q_target, td_target
+from _shared.softmax import softmax
+from _shared.targets import td_target
 from approximators import fourier_features, tile_features
 from audit import expect_same_columns, observe
 
@@ -30,10 +31,10 @@ LOOPS = (*cases.ONE_STEP, "monte_carlo")
 def value_arrays(rng):
     """Yield positive, negative and mixed values, with the best in each place and at exactly 0."""
     for count in (1, 2, 3, 5, 8):
-        for centre, scale in ((0.0, 1), (-9.0, 1), (-0.8, 1), (-9.0, 1e11)):
-            yield scale * distinct_values(rng, count, centre)
-    for shift in range(3):
-        yield np.roll([0.0, -1.0, -2.0], shift)
+        for centre in (0.0, -9.0, -0.8):
+            yield distinct_values(rng, count, centre)
+    for values, shift in itertools.product(([0.0, -1, -2], [-1e11, -2e11, -3e11]), range(3)):
+        yield frozen(np.roll(values, shift))
 
 
 def expect_epsilon_greedy(student, values, epsilon):
@@ -48,12 +49,9 @@ def expect_epsilon_greedy(student, values, epsilon):
 @pytest.mark.points(2, question="epsilon_greedy")
 def test_epsilon_greedy(student, rng):
     """Is right for any number of actions, for negative values, and for ε from 0 to 1."""
-    for count in (1, 2, 3, 7):
-        for epsilon, centre in ((0.0, -9), (1.0, 0), (rng.uniform(0.1, 0.9), -9), (0.01, -0.8)):
-            expect_epsilon_greedy(student, distinct_values(rng, count, centre), epsilon)
-    for shift in range(3):
-        expect_epsilon_greedy(student, np.roll([0.0, -1.0, -2.0], shift), 0.3)
-        expect_epsilon_greedy(student, np.roll([-1e11, -2e11, -3e11], shift), 0.3)
+    for values in value_arrays(rng):
+        for epsilon in (0.0, 0.01, rng.uniform(0.1, 0.9), 1.0):
+            expect_epsilon_greedy(student, values, epsilon)
 
 
 @pytest.mark.points(1, question="epsilon_greedy")
@@ -69,8 +67,7 @@ def test_softmax(student, rng):
     for count in (1, 2, 4, 7):
         for temperature in (rng.uniform(0.1, 0.3), 1.0, rng.uniform(2, 20)):
             values = distinct_values(rng, count, -2.0)
-            weights = np.exp(values / temperature)
-            expect_matches(student.softmax(values, temperature), weights / weights.sum())
+            expect_matches(student.softmax(values, temperature), softmax(values / temperature))
 
 
 @pytest.mark.points(1)
@@ -78,50 +75,37 @@ def test_softmax_extremes(student, rng):
     """Neither overflows nor underflows."""
     # Eighths and powers of two, so that float32 holds every number exactly.
     offsets = rng.permutation(16)[:4] / 8
-    right = np.exp(offsets) / np.exp(offsets).sum()
     for level in (99_000, -99_000):
         for temperature in (2.0**-13, 4.0):
             values = frozen((level + offsets) * temperature)
-            expect_close(student.softmax(values, temperature), right, 0.01)
+            expect_close(student.softmax(values, temperature), softmax(offsets), 0.01)
     expect_matches(student.softmax(frozen(np.array([-9e4, 9e4, 0])), 1.0), [0, 1, 0])
 
 
-def target_cases(rng):
-    """Yield a reward, the next values and γ."""
-    for number, values in enumerate(value_arrays(rng)):
-        gamma = (rng.uniform(0.3, 0.95), 1.0, rng.uniform(0.3, 0.95), 0.0, 0.5)[number % 5]
-        yield rng.uniform(-5, 5), frozen(values), gamma
-
-
-def endings(going_on, ended):
-    return pytest.mark.parametrize(
-        ("terminated", "when"),
-        [
-            pytest.param(False, "while the episode goes on", marks=pytest.mark.points(going_on)),
-            pytest.param(True, "at a terminal state", marks=pytest.mark.points(ended)),
-        ],
-    )
-
-
-@endings(2, 1)
-def test_q_target(student, rng, terminated, when):
-    """Is right {when}, for values of either sign and any γ."""
-    for reward, values, gamma in target_cases(rng):
-        given = student.q_target(reward, values, terminated, gamma)
-        expect_matches(given, q_target(reward, values, terminated, gamma))
-
-
-@endings(2, 1)
-def test_double_q_target(student, rng, terminated, when):
-    """Is right {when}, for values of either sign and any γ."""
-    for reward, own, gamma in target_cases(rng):
-        other = frozen(rng.uniform(-9, 5, len(own)))
-        given = student.double_q_target(reward, own, other, terminated, gamma)
-        expect_matches(given, td_target(reward, other[own.argmax()], terminated, gamma))
-    if not terminated:
+@for_each("name", {"q_target": 2, "double_q_target": 2})
+def test_target_going_on(student, rng, name):
+    """Is right while the episode goes on, for values of either sign and any γ."""
+    expect_targets(student, rng, name, terminated=False)
+    if name == "double_q_target":
         # Any tied action will do, and so will a mean over them.
-        own, other = frozen(np.array([1.0, 3.0, 3.0])), frozen(np.array([9.0, 2.0, 4.0]))
+        own, other = frozen(np.array([[1.0, 3.0, 3.0], [9.0, 2.0, 4.0]]))
         expect_close(student.double_q_target(0.0, own, other, False, 1.0), 3, 1 + rounding(4))
+
+
+@for_each("name", {"q_target": 1, "double_q_target": 1})
+def test_target_at_the_end(student, rng, name):
+    """Is right at a terminal state, for values of either sign and any γ."""
+    expect_targets(student, rng, name, terminated=True)
+
+
+def expect_targets(student, rng, name, terminated):
+    for own in value_arrays(rng):
+        # The last array says what the best action of the first is worth.
+        values = [own] if name == "q_target" else [own, frozen(rng.uniform(-9, 5, len(own)))]
+        for gamma in (0.0, rng.uniform(0.3, 0.95), 1.0):
+            reward = rng.uniform(-5, 5)
+            given = getattr(student, name)(reward, *values, terminated, gamma)
+            expect_matches(given, td_target(reward, values[-1][own.argmax()], terminated, gamma))
 
 
 def expect_returns(student, states, actions, rewards, gamma):

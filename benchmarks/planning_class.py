@@ -1,38 +1,30 @@
-"""A class for `planning`: ordinary styles, every file different, a third of them wrong."""
+"""A class for `planning`: every file different, a third of them wrong, one in 50 endless."""
 
 import ast
 import contextlib
 import random
-import signal
+import textwrap
 import time
 from dataclasses import dataclass
 
 import direct_checks
 import numpy as np
+from planning_styles import BUGS, ENDLESS, STYLES
 
-from rlgrade.author.samples import samples
-from rlgrade.course import Course
-
-ASSIGNMENT = Course(direct_checks.ROOT).assignment("planning")
 FILE = "vi_and_pi.py"
-# The peers cannot grade these at all: a failing import, a prompt, a second file.
-UNRULY = ("alternative-script", "alternative-own_module")
+QUESTIONS = [signature.partition("(")[0] for signature in STYLES]
+# Any sample that is a multiple of this has the class's share of endless loops.
+ENDLESS_EVERY = 50
 
 
 @dataclass(frozen=True)
 class Submission:
     text: str
     right: bool
-    # CPU seconds inside the student's functions, over all checks.
-    compute: float
-
-
-class Endless(BaseException):
-    pass
 
 
 def own_compute(text):
-    """Return the time in the student's functions, or None if a check does not end in a second."""
+    """Return the CPU seconds inside the student's functions, over all checks."""
     names, spent = {"__name__": "student"}, []
     exec(text, names)
 
@@ -47,20 +39,10 @@ def own_compute(text):
 
         return call
 
-    def interrupt(*_):
-        raise Endless
-
-    signal.signal(signal.SIGPROF, interrupt)
-    functions = {name: timed(names[name]) for name in ASSIGNMENT.questions}
-    try:
-        for question in ASSIGNMENT.questions:
-            signal.setitimer(signal.ITIMER_PROF, 1)
-            with np.errstate(all="ignore"), contextlib.redirect_stdout(None):
-                direct_checks.passes(question, functions)
-    except Endless:
-        return None
-    finally:
-        signal.setitimer(signal.ITIMER_PROF, 0)
+    functions = {name: timed(names[name]) for name in QUESTIONS}
+    for question in QUESTIONS:
+        with np.errstate(all="ignore"), contextlib.redirect_stdout(None):
+            direct_checks.passes(question, functions)
     return sum(spent)
 
 
@@ -76,21 +58,25 @@ def personal(text, number):
     return ast.unparse(tree) + "\n"
 
 
+def in_some_style(chance, edit):
+    while True:
+        bodies = {
+            head: textwrap.indent(chance.choice(each), "    ") for head, each in STYLES.items()
+        }
+        text = "import numpy as np\n" + "".join(f"def {h}:\n{body}\n" for h, body in bodies.items())
+        if edit[0] in text:
+            return text.replace(*edit, 1)
+
+
 def make_class(size, seed=0):
-    """Return submissions by student. Endless loops are left out, since the peers would hang."""
+    """Return submissions by student."""
     chance = random.Random(seed)
-    every = [each for each in samples(ASSIGNMENT) if each.name not in UNRULY]
-    compute, students = {}, {}
-    while len(students) < size:
-        kind = "wrong" if len(students) % 3 == 2 else "right"
-        sample = chance.choice([each for each in every if each.kind == kind])
-        if sample.name not in compute:
-            compute[sample.name] = own_compute(sample.files[FILE])
-        if compute[sample.name] is not None:
-            text = personal(sample.files[FILE], len(students))
-            students[f"s{len(students):04}"] = Submission(
-                text, kind == "right", compute[sample.name]
-            )
+    students = {}
+    for number in range(size):
+        endless, wrong = number % ENDLESS_EVERY == 20, number % 3 == 2
+        edit = ENDLESS if endless else chance.choice(BUGS) if wrong else ("", "")
+        text = personal(in_some_style(chance, edit), number)
+        students[f"s{number:04}"] = Submission(text, not (endless or wrong))
     return students
 
 

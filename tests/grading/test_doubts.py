@@ -99,7 +99,7 @@ def test_the_best_version_is_graded_and_the_others_are_named(room):
 
 def test_guesses_that_only_hidden_checks_tell_apart_go_to_a_person(planning, planning_pool):
     right = planning.reference["vi_and_pi.py"]
-    guess = right.replace("new_V[s] = max(q)", "new_V[s] = max(0, *q)")
+    guess = right.replace("new_V[s] = max(q)", "new_V[s] = max(-1e9, *q)")
     result = graded(planning, planning_pool, {"a.py": guess.encode(), "b.py": right.encode()})
     assert (result.status, result.graded) == (Status.AMBIGUOUS, ("a.py",))
     result = graded(

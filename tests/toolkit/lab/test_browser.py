@@ -148,9 +148,8 @@ ENDLESS = """\
 def helper():
     return sum(n for n in range(1000))
 def play_games():
-    for mark in "." * 100 + "\\xe9":
-        print(mark, end="")
     while True:
+        print("\\xe9")
         helper()
 def train(*_):
     play_games()
@@ -163,7 +162,7 @@ def test_trouble_in_the_students_file_is_shown_and_mended_without_a_reload(page,
     train(page, iterations=1, **SMALL)
     expect(page.locator("#problem-title")).to_have_text("train is not written yet")
 
-    code.write_text("def train(*_):\n    print('so far')\n    return 1 / 0\n")
+    code.write_text("def train(*_):\n    print('so far', end='')\n    return 1 / 0\n")
     train(page)
     expect(page.locator("#problem")).to_contain_text("policy_gradient.py, line 3, in train")
     expect(page.locator("#problem mark")).to_contain_text("return 1 / 0")
@@ -172,11 +171,11 @@ def test_trouble_in_the_students_file_is_shown_and_mended_without_a_reload(page,
     code.write_text(ENDLESS)
     start_training(page)
     expect(page.locator("#busy")).to_contain_text("in play_games")
-    expect(page.locator("#printed")).to_have_text("." * 100 + "é")
+    expect(page.locator("#printed")).to_contain_text("é")
     page.keyboard.press("Escape")
     expect(page.locator("#problem-title")).to_have_text("Python had to be restarted")
     assert re.match(
-        r"policy_gradient.py, line [67], in play_games", page.inner_text("#problem-place")
+        r"policy_gradient.py, line [456], in play_games", page.inner_text("#problem-place")
     )
     expect(page.locator("#busy")).to_be_hidden()
 

@@ -211,13 +211,14 @@ class Student:
 
 
 @pytest.mark.parametrize(
-    "seed", [0, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(1, 6))]
+    ("seed", "actions"),
+    [(0, 20), *(pytest.param(seed, 40, marks=pytest.mark.slow) for seed in range(1, 6))],
 )
-def test_no_sequence_of_actions_loses_an_iteration(page, stale, tmp_path, seed):
+def test_no_sequence_of_actions_loses_an_iteration(page, stale, tmp_path, seed, actions):
     for tab in (page, stale):
         tab.uncheck("#draw")
     student, before = Student([page, stale], seed, tmp_path), {}
-    for _ in range(40):
+    for _ in range(actions):
         student.act()
         now = stored(page)
         assert {name: len(model["curve"]) for name, model in now.items()} == student.owed

@@ -1,6 +1,8 @@
 // Writes the state of the lab into the page.
 
 const QUIET_SECONDS = 2;
+const PRINTED_CHARACTERS = 20_000;
+const PRINTED_LINES = 1000;
 
 export const byId = (id) => document.getElementById(id);
 
@@ -26,16 +28,26 @@ export function showBusy(seconds, place) {
   byId("busy").textContent = seconds < QUIET_SECONDS ? "" : text;
 }
 
-export function clearPrinted() {
-  byId("printed").hidden = true;
-  byId("printed").textContent = "";
+let printed = "";
+let printedTimer = null;
+
+function drawPrinted() {
+  const box = byId("printed");
+  printedTimer = null;
+  box.hidden = !printed;
+  box.textContent = printed.split("\n").slice(-PRINTED_LINES).join("\n");
+  box.scrollTop = box.scrollHeight;
 }
 
+export function clearPrinted() {
+  printed = "";
+  drawPrinted();
+}
+
+/** Drawing waits a moment: a loop can print much faster than the page can lay text out. */
 export function showPrinted(text) {
-  const printed = byId("printed");
-  printed.hidden = false;
-  printed.textContent = (printed.textContent + text).slice(-20_000);
-  printed.scrollTop = printed.scrollHeight;
+  printed = (printed + text).slice(-PRINTED_CHARACTERS);
+  printedTimer ??= setTimeout(drawPrinted, 100);
 }
 
 function showProblem({ title, message, places = [], lines = [], line, numbered }) {

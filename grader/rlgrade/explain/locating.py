@@ -51,10 +51,7 @@ class Locator:
             trials = Trials(self._grader.suite, runner, functions, lent)
             right = self._reference_steps(question.name, seed)
             surveys = self._survey(trials, question, right)
-            failed = sorted(
-                (c for c in surveys if not surveys[c].passed), key=lambda c: surveys[c].work
-            )
-            if not failed:
+            if not (failed := _failed(surveys)):
                 return None
             suspects = frozenset.intersection(*(surveys[check].entered for check in failed))
             kinds = trials.kinds(failed[:1])
@@ -108,6 +105,11 @@ class Locator:
             return {check: trials.survey(check, ENDLESS).steps for check in checks}
 
 
+def _failed(surveys: Mapping[Check, Survey]) -> list[Check]:
+    """The checks that the unedited code fails, the cheapest first."""
+    return sorted((c for c in surveys if not surveys[c].passed), key=lambda c: surveys[c].work)
+
+
 def _lines_run(function: Function, entered: frozenset[tuple[Function, int]]) -> set[int]:
     blocks = (
         getattr(node, field, None)
@@ -142,11 +144,12 @@ def _search(
         error = trials.failure(edit, surveys, allowed)
         if error is None:
             trials.restart()
-            return trials.failure(edit, surveys, allowed) is None
+            return trials.run(cheapest, edit, allowed[cheapest]).error is None
         if ran_out(error) and allowed is steps:
             slow.append(edit)
         return False
 
+    cheapest = _failed(surveys)[0]
     slow: list[Edit] = []
     trials.work = 0
     deadline = time.monotonic() + BACKSTOP_SECONDS

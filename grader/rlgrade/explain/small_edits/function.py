@@ -45,12 +45,7 @@ class Function:
     @cached_property
     def variables(self) -> list[str]:
         """Its parameters, and every other name that it binds."""
-        bound = []
-        for node in ast.walk(self.tree):
-            match node:
-                case ast.arg(arg=name) | ast.Name(id=name, ctx=ast.Store()):
-                    bound.append(name)
-        return list(dict.fromkeys(bound))
+        return names_bound(self.tree)
 
     def line_in_file(self, node: ast.AST) -> int:
         return self._file_lines[node]
@@ -186,3 +181,12 @@ def expressions(node: ast.AST) -> Iterator[ast.expr]:
 def names_read(tree: ast.AST) -> set[str]:
     names = (node for node in ast.walk(tree) if isinstance(node, ast.Name))
     return {name.id for name in names if isinstance(name.ctx, ast.Load)}
+
+
+def names_bound(tree: ast.AST) -> list[str]:
+    bound = []
+    for node in ast.walk(tree):
+        match node:
+            case ast.arg(arg=name) | ast.Name(id=name, ctx=ast.Store()):
+                bound.append(name)
+    return list(dict.fromkeys(bound))

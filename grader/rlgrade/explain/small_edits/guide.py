@@ -7,7 +7,13 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 
-from rlgrade.explain.small_edits.function import Edit, Function, expressions, names_read
+from rlgrade.explain.small_edits.function import (
+    Edit,
+    Function,
+    expressions,
+    names_bound,
+    names_read,
+)
 from rlgrade.explain.small_edits.scope import Scope
 
 # Brackets, dots and library names are left out, so that `np.max(x)` is near `x.max()`.
@@ -81,17 +87,16 @@ class Guide:
         """Put an expression of a right solution in place of one that is much like it."""
         function = scope.function
         offers = {
-            right.text(node): (right, set(self._tokens(right.text(node))))
+            right.text(node): (_variables(right, node), set(self._tokens(right.text(node))))
             for right in self._right
             for node in _compound(right)
         }
         for node in _compound(function):
-            old = function.text(node)
-            tokens = set(self._tokens(old))
-            for new, (right, offered) in offers.items():
+            used, tokens = _variables(function, node), set(self._tokens(function.text(node)))
+            for new, (wanted, offered) in offers.items():
                 likeness = len(tokens & offered) / len(tokens | offered)
                 if likeness >= MIN_LIKENESS:
-                    for renamed in _renamings(old, function, new, right):
+                    for renamed in _renamings(function, used, new, wanted):
                         yield function.replacing(node, renamed, 4 + 3 * (1 - likeness))
 
     def _all_phrases(self, functions: Iterable[Function]) -> list[Phrase]:
@@ -118,15 +123,20 @@ def _compound(function: Function) -> Iterator[ast.expr]:
         yield from (node for node in expressions(statement) if isinstance(node, kinds))
 
 
-def _renamings(old: str, own: Function, new: str, right: Function) -> Iterator[str]:
-    """Yield `new` in the variables of `old`.
+def _variables(function: Function, node: ast.expr) -> list[str]:
+    """The function's variables that the expression reads, and does not bind itself."""
+    outer = set(function.variables) - set(names_bound(node))
+    return [name for name in dict.fromkeys(_NAME.findall(function.text(node))) if name in outer]
 
-    It must read every local variable that `old` does. Otherwise it could pass by working round
-    a bug on another line.
+
+def _renamings(own: Function, used: list[str], new: str, wanted: list[str]) -> Iterator[str]:
+    """Yield `new`, which reads `wanted`, in the variables of an expression that reads `used`.
+
+    It must read every local variable in `used`. Otherwise it could pass by working round a bug
+    on another line.
     """
-    used, wanted = (dict.fromkeys(_NAME.findall(text)) for text in (old, new))
-    unknown = [name for name in wanted if name in right.variables and name not in own.variables]
-    spare = [name for name in used if name in own.variables and name not in wanted]
+    unknown = [name for name in wanted if name not in own.variables]
+    spare = [name for name in used if name not in wanted]
     needed = set(spare) - set(own.parameters)
     others = [name for name in own.variables if name not in (*wanted, *spare, "self")]
     pool = spare[:4] if len(unknown) <= len(spare) else spare + others

@@ -8,12 +8,13 @@ BROWSERS := chromium
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 INSTALLED := .venv/.installed
+RELEASING := .venv/.releasing
 DEVELOPING := .venv/.developing
 
-.PHONY: grade setup verify release run lab test test-lab lint browser bench lowest windows
+.PHONY: libraries grade setup verify release run lab test test-lab lint browser bench lowest windows
 
 ## Grade SUBMISSIONS, or without them a demonstration class.
-grade: $(INSTALLED)
+grade: libraries
 ifeq ($(SUBMISSIONS),)
 	@$(BIN)/rlgrade demo "$(ASSIGNMENT)" --out "$(or $(OUT),out/demo-$(ASSIGNMENT))" $(OPTIONS)
 else
@@ -22,13 +23,19 @@ endif
 
 setup: $(INSTALLED)
 
-verify: $(INSTALLED)
+# Whatever the assignment `requires`, if that is not installed yet.
+libraries: $(INSTALLED)
+	@set -ef; grep -qs '^ *requires' "assignments/$(ASSIGNMENT)/assignment.toml" || exit 0; \
+	missing=$$($(BIN)/python -m rlgrade.course.libraries "$(ASSIGNMENT)"); \
+	if [ -n "$$missing" ]; then echo "Installing $$missing into .venv"; $(PIP) $$missing; fi
+
+verify: libraries
 	@$(BIN)/rlgrade verify "$(ASSIGNMENT)" $(OPTIONS)
 
-release: $(DEVELOPING)
+release: $(RELEASING) libraries
 	@$(BIN)/rlgrade release "$(ASSIGNMENT)" --out "$(or $(OUT),out/release)" $(OPTIONS)
 
-run: $(INSTALLED)
+run: libraries
 	@$(BIN)/rlgrade run "$(ASSIGNMENT)" --solution --out "$(or $(OUT),out/run-$(ASSIGNMENT))"
 
 lab: $(INSTALLED)
@@ -87,7 +94,12 @@ $(INSTALLED): pyproject.toml constraints.txt | $(BIN)/python
 	@$(PIP) -e .
 	@touch $@
 
-$(DEVELOPING): pyproject.toml constraints.txt | $(BIN)/python
-	@echo "Installing into .venv, with nbgrader, Dask and the test tools"
-	@$(PIP) -e '.[dev]'
+$(RELEASING): pyproject.toml constraints.txt | $(BIN)/python
+	@echo "Installing into .venv, with nbgrader"
+	@$(PIP) -e '.[nbgrader]'
 	@touch $(INSTALLED) $@
+
+$(DEVELOPING): pyproject.toml constraints.txt | $(BIN)/python
+	@echo "Installing into .venv, with nbgrader, Dask, PyTorch and the test tools"
+	@$(PIP) -e '.[dev]'
+	@touch $(INSTALLED) $(RELEASING) $@

@@ -15,7 +15,8 @@ from rlgrade.release import publish
 from rlgrade.release.audit import audit, leaks, secrets_of
 from rlgrade.release.gradescope import autograder_files
 from rlgrade.release.student import student_files
-from rlgrade.release.trial import _absent_modules, trial_failures
+from rlgrade.release.trial import trial_failures
+from rlgrade.release.undeclared import absent_modules
 from small_course import NAME, NOTEBOOK, STUB, code_cell, small_assignment, solution
 
 SEED = "5eed" * 8
@@ -177,7 +178,7 @@ def test_a_library_that_gradescope_lacks_must_be_named(assignment):
     edit(assignment.secret / "test_hidden.py", "import pytest", "import pytest, sortedcontainers")
     failures = trial_failures(assignment, autograder_files(assignment, SEED, "hidden"))
     assert "sortedcontainers" in "".join(failures)
-    assert "sortedcontainers" not in _absent_modules(["# Ours.", "hypothesis>=6"])
+    assert "sortedcontainers" not in absent_modules(["hypothesis>=6"])
 
 
 def test_a_slow_step_runs_again_only_if_it_failed_or_its_inputs_changed(assignment, monkeypatch):

@@ -20,6 +20,7 @@ from rlgrade.author.archive import under, write_folder, zipped
 from rlgrade.author.generate import generate
 from rlgrade.author.leaks import secret_lines, telling_lines
 from rlgrade.course import Course
+from rlgrade.course.libraries import installed_version
 from rlgrade.errors import UserError
 from rlgrade.release import student
 from rlgrade.release.audit import audit, leaks
@@ -48,7 +49,7 @@ def assignment(tmp_path):
 
 @pytest.fixture(scope="module")
 def programs(tmp_path_factory):
-    """The bin/ of an environment that has the kit, what it requires, and nothing else."""
+    """The bin/ of an environment that has only the kit, and what it and the assignments require."""
     root = tmp_path_factory.mktemp("student")
     venv.create(root, symlinks=True)
     name, data = kit_wheel()
@@ -56,14 +57,16 @@ def programs(tmp_path_factory):
     options = ("--no-deps", "--no-index", "--no-compile", "--disable-pip-version-check")
     run("python", "-m", "pip", "--python", root / "bin/python", "install", *options, name, cwd=root)
     packages = Path(sysconfig.get_path("purelib", vars={"base": root}))
-    wanted = list(metadata.distributions(path=[str(packages)]))
-    for distribution in wanted:
-        for need in map(Requirement, distribution.requires or ()):
-            if need.marker is None or need.marker.evaluate({"extra": ""}):
-                wanted.append(ours := metadata.distribution(need.name))
-                for top in {file.parts[0] for file in ours.files} - {"..", "__pycache__"}:
-                    if not (packages / top).exists():
-                        (packages / top).symlink_to(ours.locate_file(top))
+    (kit,) = metadata.distributions(path=[str(packages)])
+    declared = [line for each in COURSE.assignments(None) for line in each.settings.requires]
+    pending = [*kit.requires, *filter(installed_version, declared)]
+    for need in map(Requirement, pending):
+        if need.marker is None or need.marker.evaluate({"extra": ""}):
+            ours = metadata.distribution(need.name)
+            pending += ours.requires or ()
+            for top in {file.parts[0] for file in ours.files} - {"..", "__pycache__"}:
+                if not (packages / top).exists():
+                    (packages / top).symlink_to(ours.locate_file(top))
     return root / "bin"
 
 

@@ -58,7 +58,7 @@ def notebook_cells(
     """`code` is the stubs or the reference, and `hidden` ends each question's check cell."""
     answers = _answer_cells(assignment, code)
     files = " and ".join(f"`{name}`" for name in code)
-    setup = render("setup-cell.py", name=assignment.name)
+    setup = render("setup-cell.py", name=assignment.name, requires=assignment.settings.requires)
     opening = [
         new_cell("markdown", render("guide-cell.md", files=files), "guide"),
         _marked("code", setup, "setup", locked=True),

@@ -38,7 +38,7 @@ def _varied(value: Any, others: Sequence[Any], rng: np.random.Generator) -> Any:
         case np.ndarray() if value.dtype.kind == "f":
             return _varied_array(value, rng)
         case np.ndarray() if value.ndim:
-            return rng.permutation(value)
+            return rng.permutation(value).view(type(value))
         case list() if value and all(isinstance(each, float) for each in value):
             return _varied_array(np.array(value), rng).tolist()
         case list():

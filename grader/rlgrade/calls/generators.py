@@ -11,10 +11,13 @@ from typing import Any
 
 import numpy as np
 
+from rlgrade.calls.tensors import loaded_torch
+
 MAX_DEPTH = 4
 MAX_ITEMS = 100
 
-Generator = random.Random | np.random.Generator | np.random.RandomState
+# Python's, NumPy's or PyTorch's.
+Generator = Any
 
 
 def find_generators(modules: Mapping[str, ModuleType]) -> dict[str, Generator]:
@@ -36,15 +39,18 @@ def seed_generators(generators: Mapping[str, Generator], seed: int) -> None:
             bits.state = type(bits)(own_seed).state
         elif isinstance(generator, np.random.RandomState):
             generator.set_state(np.random.RandomState(own_seed).get_state())
-        else:
+        elif isinstance(generator, random.Random):
             random.Random.seed(generator, own_seed)
+        else:
+            generator.manual_seed(own_seed)
 
 
 def _within(value: Any, depth: int, seen: set[int]) -> Iterator[Generator]:
     if id(value) in seen:
         return
     seen.add(id(value))
-    if type(value) in (random.Random, np.random.Generator, np.random.RandomState):
+    kinds = [random.Random, np.random.Generator, np.random.RandomState]
+    if type(value) in kinds or ((torch := loaded_torch()) and type(value) is torch.Generator):
         yield value
     elif depth:
         for part in list(itertools.islice(_parts(value), MAX_ITEMS)):

@@ -14,7 +14,9 @@ import msgspec
 import numpy as np
 
 from rlgrade.calls import wire
+from rlgrade.calls.callbacks import Variable
 from rlgrade.calls.generators import find_generators, seed_generators
+from rlgrade.calls.tensors import is_out_of_memory, loaded_torch
 from rlgrade.errors import describe
 from rlgrade.load.obstacles import Obstacle, obstacle_behind
 from rlgrade.load.program import Program
@@ -37,14 +39,18 @@ class Host:
         self.names = names
         self.held: dict[int, Any] = {}
         self._is_own = is_own
+        # Of the callbacks that this check has passed, each with its value as last sent.
+        self._variables: dict[int, tuple[Variable, bytes]] = {}
 
     def answer(self, request: bytes) -> bytes:
         _current.set(self)
         try:
-            function, args, kwargs, watched, keep, seed = pickle.loads(request)
+            function, args, kwargs, watched, keep, seed, variables = pickle.loads(request)
             if seed is not None:
                 self.held.clear()
+                self._variables.clear()
                 self._seed(seed)
+            self._variables |= {n: (each, self._pack(each.get())) for n, each in variables.items()}
             given = wire.arguments(args, kwargs)
             before = {key: self._pack(given[key]) for key in watched}
             result = function(*args, **kwargs)
@@ -54,7 +60,7 @@ class Host:
                 if self._pack(given[key]) != before[key]
             }
             value = ["handle", self._hold(result)] if keep else wire.flatten(result, self._hold)
-            reply = msgspec.msgpack.encode(wire.Returned(value, changes))
+            reply = msgspec.msgpack.encode(wire.Returned(value, changes, self._changed_variables()))
             if len(reply) > wire.MAX_REPLY_BYTES:
                 raise ValueError(f"the result is larger than {wire.MAX_REPLY_BYTES >> 20} MB")
         except KeyboardInterrupt:
@@ -65,7 +71,8 @@ class Host:
 
     def explain(self, error: BaseException) -> wire.Raised:
         # NumPy's MemoryError is a subclass with a private name.
-        name = "MemoryError" if isinstance(error, MemoryError) else type(error).__name__
+        exhausted = isinstance(error, MemoryError) or is_out_of_memory(error)
+        name = "MemoryError" if exhausted else type(error).__name__
         lines = [describe(error)[:MAX_MESSAGE]]
         frames = [
             (frame.f_code, line or 0)
@@ -78,6 +85,14 @@ class Host:
         message = "\n".join(lines).encode(errors="replace").decode()
         inside = frames[0][0].co_qualname if frames else ""
         return wire.Raised(name, message, inside, self._obstacle(error))
+
+    def _changed_variables(self) -> dict[int, Any]:
+        changed = {}
+        for number, (variable, before) in self._variables.items():
+            if (now := self._pack(variable.get())) != before:
+                self._variables[number] = variable, now
+                changed[number] = msgspec.Raw(now)
+        return changed
 
     def _seed(self, seed: int) -> None:
         seed_everything(seed)
@@ -137,6 +152,8 @@ def seed_everything(seed: int) -> None:
     entropy = random.Random(seed)
     random.seed(entropy.getrandbits(64))
     np.random.seed(entropy.getrandbits(32))
+    if torch := loaded_torch():
+        torch.default_generator.manual_seed(random.Random(f"{seed}/torch").getrandbits(63))
     # Where `default_rng()` and `random.Random()` turn when they are given no seed.
     np.random.bit_generator.randbits = entropy.getrandbits  # type: ignore[attr-defined]
 

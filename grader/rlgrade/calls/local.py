@@ -13,7 +13,9 @@ from pathlib import Path
 
 from rlgrade.calls.host import Console, Host, ProgramHost, seed_everything
 from rlgrade.calls.runner import out_of_time
+from rlgrade.calls.tensors import warm_up
 from rlgrade.course import Assignment
+from rlgrade.course.libraries import confirm_installed, module_names
 from rlgrade.errors import CallFailed, UserError
 from rlgrade.load.limits import grading_warnings
 from rlgrade.load.needs import packages_in
@@ -31,6 +33,7 @@ def load_folder(
     assignment: Assignment, folder: Path, console: Console | None = None, budgets: Budgets = RELATED
 ) -> Program:
     """Load the assignment's files from `folder`, leaving out what grading would leave out."""
+    confirm_installed(assignment)
     if not any((folder / file).is_file() for file in assignment.settings.files):
         raise UserError(f"{folder / assignment.settings.files[0]} is missing")
     wanted = dict.fromkeys(assignment.settings.files, sorted(assignment.wanted(assignment.public)))
@@ -57,6 +60,7 @@ def warnings_for(assignment: Assignment, files: Mapping[str, bytes]) -> list[Not
     given = {name: data for name, data in assignment.provided.items() if name.endswith(".py")}
     present = {Path(name).stem for name in (*given, *assignment.settings.files)}
     present |= {name for data in given.values() for name in packages_in(ast.parse(data))}
+    present.update(module_names(assignment.settings.requires))
     return grading_warnings(files, assignment.questions, present)
 
 
@@ -143,6 +147,7 @@ class LocalRunner:
         return True
 
     def begin(self, seconds: float) -> None:
+        warm_up()
         self._seconds = self._left = seconds
         if self._console:
             self._console.refill()

@@ -12,6 +12,7 @@ from typing import Any
 import msgspec
 import numpy as np
 
+from rlgrade.calls.tensors import as_data, is_tensor
 from rlgrade.load.obstacles import Obstacle
 
 MAX_REPLY_BYTES = 16 * 2**20
@@ -30,6 +31,8 @@ class Returned(msgspec.Struct, tag=True):
     value: Any
     # New contents of the arguments that the call changed, by position or keyword.
     changes: dict[int | str, Any] = {}
+    # New values of the variables of the check's callbacks, by number.
+    variables: dict[int, Any] = {}
 
 
 class Raised(msgspec.Struct, tag=True):
@@ -67,6 +70,8 @@ def flatten(value: Any, hold: Callable[[Any], int]) -> Any:
     for tag, kind in _SEQUENCES.items():
         if isinstance(value, kind):
             return [tag, [flatten(item, hold) for item in value]]
+    if is_tensor(value):
+        return flatten(as_data(value), hold)
     return ["handle", hold(value)]
 
 

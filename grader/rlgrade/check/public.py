@@ -7,6 +7,7 @@ from rlgrade.calls.local import LocalRunner
 from rlgrade.check.scoring import run_checks
 from rlgrade.check.suite import Suite, with_checks
 from rlgrade.course import Assignment
+from rlgrade.course.libraries import confirm_installed
 from rlgrade.judge.checks import PUBLIC_CHECKS, Check
 from rlgrade.judge.shipping import ship_by_value
 from rlgrade.results import CheckResult, QuestionResult, Result, Status
@@ -18,6 +19,7 @@ def check_locally(
     only: Collection[str] = (),
 ) -> Result:
     """Return the result of the public checks, of the questions in `only` if there are any."""
+    confirm_installed(assignment)
     names = [name for name in assignment.questions if name in only or not only]
 
     def use(suite: Suite) -> Result:

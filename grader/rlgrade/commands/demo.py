@@ -34,7 +34,7 @@ def command(name: str, out: Path, jobs: int | None, container: bool, course: Pat
     out.mkdir(parents=True, exist_ok=True)
     sign.touch()
     options = Options(layout="plain", again=True, latest=True, new_seed=True)
-    python = container_command() if container else []
+    python = container_command(assignment.settings.requires) if container else []
     with tempfile.TemporaryDirectory() as folder:
         write_class(assignment, Path(folder))
         with Pool(

@@ -97,7 +97,7 @@ def command(
     elif container or not (unconfined or can_confine()):
         from rlgrade.release.container import container_command
 
-        python = container_command()
+        python = container_command(assignment.settings.requires)
         pool, where = Pool(assignment, sandbox, jobs, python), " ".join([where, *python[1:]])
     else:
         pool = Pool(assignment, sandbox, jobs)

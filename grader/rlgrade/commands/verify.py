@@ -36,13 +36,22 @@ def command(
     from rlgrade.author.mutate import find_holes
     from rlgrade.author.verify import verify
     from rlgrade.course import Course
+    from rlgrade.course.libraries import confirm_installed
     from rlgrade.course.seed import course_seed, fresh_seed
+    from rlgrade.errors import UserError
     from rlgrade.terminal import mark
 
     found = Course.find(course)
     chosen = [fresh_seed() for _ in range(seeds)] if seeds else [course_seed(found)]
     failed = False
     for assignment in found.assignments(name):
+        try:
+            confirm_installed(assignment)
+        except UserError as error:
+            if name:
+                raise
+            click.echo(f"- Not verified: {error}")
+            continue
         if mutate:
             outcome = find_holes(assignment, chosen, mutants, jobs, only, details)
         else:

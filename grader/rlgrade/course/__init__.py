@@ -27,6 +27,17 @@ def read_text(path: Path) -> str:
     return path.read_text(encoding="utf-8-sig", errors="replace")
 
 
+def _is_requirement(line: str) -> bool:
+    """Whether it is a library's name, perhaps with extras and versions. Not a URL or an option."""
+    from packaging.requirements import InvalidRequirement, Requirement
+
+    try:
+        Requirement(line)
+    except InvalidRequirement:
+        return False
+    return bool(re.fullmatch(r"[\w.,*+!<>=~ \[\]-]+", line))
+
+
 class Question(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     points: Positive
     uses: tuple[str, ...] = ()
@@ -43,6 +54,16 @@ class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     written: dict[str, Positive] = {}
     seconds: Positive = 2
     lab: bool = False
+    requires: tuple[str, ...] = ()
+    # How much student code may allocate, if not the default of the place where it is graded.
+    memory_mb: Annotated[int, msgspec.Meta(ge=32, le=2**20)] | None = None
+
+    def __post_init__(self) -> None:
+        for line in self.requires:
+            if not _is_requirement(line):
+                raise ValueError(
+                    f'`requires` has {line!r}, not a name such as "torch" or "torch>=2"'
+                )
 
 
 @dataclass(frozen=True)

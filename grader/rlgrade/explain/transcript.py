@@ -13,6 +13,7 @@ import numpy as np
 
 from rlgrade.calls import host, wire
 from rlgrade.calls.runner import Runner
+from rlgrade.calls.tensors import TensorArray, to_tensor
 from rlgrade.check.suite import Suite
 from rlgrade.errors import Failure
 from rlgrade.judge.checks import Check
@@ -68,6 +69,8 @@ class _RequestReader(pickle.Unpickler):
             # Loading a check's own class here would rebuild the one that the checks use.
             raise pickle.UnpicklingError(name)
         found = super().find_class(module, name)
+        if found is to_tensor:
+            return lambda array, *_: array.view(TensorArray)
         return (
             Named if found is host.lookup else (lambda _: Held()) if found is host.held else found
         )

@@ -16,6 +16,7 @@ from rlgrade.judge.expect import (
     rounding,
 )
 from rlgrade.judge.marks import for_each
+from rlgrade.judge.pytorch import gradients, tensor
 from rlgrade.judge.replay import Chances, expect_actions, expect_fresh, near_best
 
 __all__ = [
@@ -31,9 +32,11 @@ __all__ = [
     "expect_that",
     "for_each",
     "frozen",
+    "gradients",
     "indices",
     "near_best",
     "numbers",
     "parts",
     "rounding",
+    "tensor",
 ]

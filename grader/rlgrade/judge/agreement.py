@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from rlgrade.calls.tensors import as_data, is_tensor
 from rlgrade.errors import Failure
 from rlgrade.judge.expect import expect_close, expect_that, frozen, parts, rounding
 from rlgrade.judge.student import Handle, Student
@@ -81,6 +82,8 @@ def _watchable(student: Student, argument: Any) -> Any:
     """Return a copy in which a change will show, or the argument itself if none is needed."""
     if isinstance(argument, np.ndarray):
         return frozen(argument) if argument.flags.writeable else argument
+    if is_tensor(argument):
+        return argument.detach().clone().requires_grad_(argument.requires_grad)
     if isinstance(argument, tuple | list | dict | set):
         return copy.deepcopy(argument)
     if isinstance(argument, Handle) or not getattr(argument, "__dict__", None):
@@ -90,6 +93,7 @@ def _watchable(student: Student, argument: Any) -> Any:
 
 def _same(before: Any, after: Any) -> bool:
     """Whether plain data is as it was. Other objects inside it cannot be seen, and pass."""
+    before, after = as_data(before), as_data(after)
     if isinstance(before, np.ndarray):
         return np.array_equal(before, after, equal_nan=before.dtype.kind == "f")
     if isinstance(before, dict):

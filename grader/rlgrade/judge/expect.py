@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from rlgrade.calls.tensors import TensorArray, as_data, is_tensor
 from rlgrade.errors import Failure
 from rlgrade.results import Comparison, Reason
 
@@ -32,12 +33,14 @@ def rounding(size: ArrayLike) -> NDArray[np.float64]:
 
     It is relative to the size, and absolute where that is smaller than 1.
     """
-    return ROUNDING * np.maximum(np.abs(np.asarray(size, dtype=float)), 1)
+    return ROUNDING * np.maximum(np.abs(np.asarray(as_data(size), dtype=float)), 1)
 
 
 def frozen(array: Array) -> Array:
     """Return a read-only copy. A function that changes such an argument fails the check."""
-    copy = np.array(array)
+    copy = np.array(as_data(array))
+    if is_tensor(array) or isinstance(array, TensorArray):
+        copy = copy.view(TensorArray)
     copy.flags.writeable = False
     return copy  # type: ignore[return-value]
 
@@ -54,7 +57,7 @@ def numbers(value: Any, shape: Shape, what: str = "the result") -> NDArray[np.fl
     """Return `value` as a finite float array of this shape, in which None is any length."""
     __tracebackhide__ = True
     try:
-        array = np.asarray(value)
+        array = np.asarray(as_data(value))
     except (ValueError, Failure):
         array = np.asarray(None)
     if array.dtype.kind not in "biuf":
@@ -87,7 +90,7 @@ def expect_close(
 ) -> None:
     """Fail unless `value` has the shape of `expected`, and each entry is within `within` of it."""
     __tracebackhide__ = True
-    right = np.asarray(expected, dtype=float)
+    right = np.asarray(as_data(expected), dtype=float)
     given = numbers(value, right.shape, what)
     allowed = np.broadcast_to(within, right.shape)
     excess = np.abs(given - right) - allowed

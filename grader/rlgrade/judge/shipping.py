@@ -7,6 +7,7 @@ from typing import Any
 
 import cloudpickle
 
+from rlgrade.calls.tensors import as_data, loaded_torch, to_tensor
 from rlgrade.course import Assignment
 from rlgrade.course.modules import modules_from
 from rlgrade.course.stubs import regions
@@ -20,6 +21,10 @@ def ship_by_value(*places: Path) -> None:
     """Have functions from these places travel whole, since student code cannot import them."""
     for module in modules_from(*places):
         cloudpickle.register_pickle_by_value(module)
+
+
+def shipped_modules() -> set[str]:
+    return cloudpickle.list_registry_pickle_by_value()
 
 
 def keep_back(assignment: Assignment) -> None:
@@ -47,7 +52,14 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
             outermost = value.__code__.co_qualname.partition(".<locals>")[0]
             if outermost in _solutions.get(value.__code__.co_filename, ()):
                 raise _refusal(f"the solution of {outermost}")
+        if (torch := loaded_torch()) and type(value) is torch.Tensor and _is_ordinary(value, torch):
+            # PyTorch would send all of the tensor that this one is a slice of.
+            return to_tensor, (as_data(value), value.requires_grad)
         return super().reducer_override(value)
+
+
+def _is_ordinary(tensor: Any, torch: Any) -> bool:
+    return tensor.layout == torch.strided and tensor.dtype != torch.bfloat16
 
 
 def _refusal(what: str) -> UserError:

@@ -4,14 +4,16 @@ import contextlib
 import inspect
 import operator
 import pickle
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 import msgspec
 import numpy as np
 
-from rlgrade.calls import host, wire
+from rlgrade.calls import callbacks, host, wire
 from rlgrade.calls.runner import Runner
+from rlgrade.calls.tensors import as_data
 from rlgrade.errors import CallFailed, Failure
 from rlgrade.judge import shipping
 from rlgrade.results import Reason
@@ -40,6 +42,7 @@ class Student:
         self._seed: int | None = seed
         self._handles: dict[int, Handle] = {}
         self._names = {name: Handle(self, name, name) for name in callables}
+        self._variables: list[callbacks.Variable] = []
         # Cases are shared by a whole class, so no student's change to one may last.
         self._undo = contextlib.ExitStack()
         runner.begin(seconds)
@@ -82,11 +85,13 @@ class Student:
     ) -> Any:
         __tracebackhide__ = True
         given = wire.arguments(args, kwargs)
-        originals = {key: value for key, value in given.items() if isinstance(value, _CONTAINERS)}
-        request = (function, args, kwargs, list(originals), keep, self._seed)
-        self._seed = None
+        data_of = {key: as_data(value) for key, value in given.items()}
+        originals = {key: value for key, value in data_of.items() if isinstance(value, _CONTAINERS)}
         # cloudpickle is several times slower, and only the check's own code needs it.
         simple = isinstance(function, Handle) and all(map(_is_simple, given.values()))
+        variables = {} if simple or keep else self._watch_callbacks(given.values())
+        request = (function, args, kwargs, list(originals), keep, self._seed, variables)
+        self._seed = None
         # Protocol 4 gives the student writeable arrays, even of read-only ones.
         packed = (pickle if simple else shipping).dumps(request, protocol=4)
         try:
@@ -105,7 +110,9 @@ class Student:
                     (key, originals[key], wire.restore(flat, handle))
                     for key, flat in reply.changes.items()
                 ]
-        except (msgspec.DecodeError, ValueError, TypeError, KeyError, RecursionError):
+                for number, flat in reply.variables.items():
+                    self._update(self._variables[number], wire.restore(flat, handle))
+        except (msgspec.DecodeError, ValueError, TypeError, LookupError, RecursionError):
             self._runner.discard()
             raise CallFailed(f"{label} wrote to the grader's own channel", Reason.CRASH) from None
         if isinstance(reply, wire.Raised):
@@ -116,6 +123,27 @@ class Student:
                 message = f"{label} changed its argument {which}. Work on a copy."
                 raise Failure(message, Reason.CHANGED)
         return value
+
+    def _watch_callbacks(self, arguments: Iterable[Any]) -> dict[int, callbacks.Variable]:
+        """Number the variables of the callbacks among these, which stay watched for the check."""
+        modules = shipping.shipped_modules()
+        found = [each for value in arguments for each in callbacks.variables(value, modules)]
+        numbered = dict(enumerate(found, start=len(self._variables)))
+        self._variables += found
+        return numbered
+
+    def _update(self, variable: callbacks.Variable, changed: Any) -> None:
+        original = variable.get()
+        if isinstance(original, deque):
+            self._undo.callback(_refill, original, original.copy())
+            _refill(original, changed)
+        elif not (isinstance(original, _CONTAINERS) and self._write_back(original, changed)):
+            self._assign(variable, changed)
+
+    def _assign(self, variable: callbacks.Variable, value: Any) -> None:
+        if variable.assignable:
+            self._undo.callback(variable.set, variable.get())
+            variable.set(value)
 
     def _failure(self, label: str, raised: wire.Raised) -> CallFailed:
         reason = _REASONS.get(raised.error, Reason.RAISED)
@@ -139,6 +167,7 @@ class Student:
 
     def _write_back(self, original: Any, changed: Any) -> bool:
         """Give `original` the contents of `changed`. Return whether that was allowed."""
+        original = as_data(original)
         if isinstance(original, np.ndarray):
             if not isinstance(changed, np.ndarray) or changed.shape != original.shape:
                 return False
@@ -180,6 +209,7 @@ def _has(container: Any, key: Any) -> bool:
 
 def _alike(original: Any, changed: Any) -> bool:
     """Whether `changed` can be written into `original`, rather than put in its place."""
+    original = as_data(original)
     if isinstance(original, np.ndarray) and isinstance(changed, np.ndarray):
         return (original.shape, original.dtype) == (changed.shape, changed.dtype)
     return isinstance(original, list | dict | set) and isinstance(original, type(changed))
@@ -187,7 +217,7 @@ def _alike(original: Any, changed: Any) -> bool:
 
 def _refill(container: Any, contents: Any) -> None:
     container.clear()
-    (container.extend if isinstance(container, list) else container.update)(contents)
+    (container.extend if isinstance(container, list | deque) else container.update)(contents)
 
 
 def _forward(operation: Callable[..., Any]) -> Callable[..., Any]:

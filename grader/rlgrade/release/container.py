@@ -9,6 +9,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+from collections.abc import Sequence
 from pathlib import Path
 
 import click
@@ -17,7 +18,7 @@ from rlgrade.author.archive import Files, write_folder
 from rlgrade.errors import UserError
 from rlgrade.grade.fingerprint import fingerprint
 from rlgrade.release.forms import render
-from rlgrade.release.wheels import constraints, grader_wheel
+from rlgrade.release.wheels import constraints, grader_wheel, requirements_file
 
 ENGINES = ("docker", "podman")
 # /dev/shm is closed for the same reason as /tmp is in the image.
@@ -29,18 +30,22 @@ INSTALL = (
 )
 
 
-def container_command() -> list[str]:
+def container_command(requires: Sequence[str]) -> list[str]:
     """Return the command that runs Python in a new container. Its image is built on first use."""
     engine = _running_engine()
     wheel, data = grader_wheel()
     python = f"{sys.version_info.major}.{sys.version_info.minor}"
     base = os.environ.get("RLGRADE_BASE_IMAGE") or f"docker.io/library/python:{python}-slim"
     recipe = render("Containerfile", base=base, wheel=wheel)
-    files = {"Dockerfile": recipe.encode(), "constraints.txt": constraints().encode(), wheel: data}
+    files = {
+        "Dockerfile": recipe.encode(),
+        "constraints.txt": constraints(requires).encode(),
+        "requirements.txt": requirements_file(requires),
+    }
     # The wheel's name holds a hash of its contents.
-    image = f"rlgrade:{fingerprint([], recipe + constraints())[:12]}"
+    image = f"rlgrade:{fingerprint(files.items())[:12]}"
     if subprocess.run([engine, "image", "inspect", image], capture_output=True).returncode:
-        _build(engine, image, files)
+        _build(engine, image, files | {wheel: data})
     return [engine, *RUN.split(), image, "python"]
 
 

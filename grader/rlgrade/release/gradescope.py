@@ -12,10 +12,9 @@ from rlgrade.author.archive import read_folder, under
 from rlgrade.course import Assignment, Course
 from rlgrade.course.seed import seed_path
 from rlgrade.grading.submission import grade_folder
-from rlgrade.output.files import read_if_there
 from rlgrade.release.cell import remarks
 from rlgrade.release.forms import render
-from rlgrade.release.wheels import constraints, grader_wheel
+from rlgrade.release.wheels import constraints, grader_wheel, requirements_file
 from rlgrade.results import QuestionResult, Result, Status
 from rlgrade.sandbox.settings import Sandbox
 from rlgrade.terminal import (
@@ -29,8 +28,6 @@ from rlgrade.terminal import (
 
 # A second chance runs beside the first, and both must fit with the grader in Gradescope's 768 MB.
 MEMORY_MB = 288
-# In an assignment's secret folder: what else its checks and solutions need.
-EXTRA_LIBRARIES = "requirements.txt"
 IN_DOUBT = (
     "This score may be less than your work deserves. Mend what is named above and submit again, "
     "or ask your instructor to look at it."
@@ -44,8 +41,8 @@ def autograder_files(assignment: Assignment, seed: str, hidden: str) -> dict[str
     files = {
         "setup.sh": render("setup.sh", wheel=wheel, python=python).encode(),
         "run_autograder": render("run_autograder", name=assignment.name, hidden=hidden).encode(),
-        "constraints.txt": constraints().encode(),
-        EXTRA_LIBRARIES: read_if_there(assignment.secret / EXTRA_LIBRARIES),
+        "constraints.txt": constraints(assignment.settings.requires).encode(),
+        "requirements.txt": requirements_file(assignment.settings.requires),
         wheel: data,
         seed_path(Course(Path("course"))).as_posix(): f"{seed}\n".encode(),
         **under(f"course/assignments/{assignment.name}", read_folder(assignment.public)),

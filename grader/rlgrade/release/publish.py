@@ -6,15 +6,17 @@ from pathlib import Path
 
 from rlgrade.author.archive import Files, under, write_folder, zipped
 from rlgrade.course import Assignment, Course
+from rlgrade.course.libraries import confirm_installed
 from rlgrade.course.seed import course_seed
 from rlgrade.errors import UserError
 from rlgrade.output.files import write_whole
 from rlgrade.release.audit import audit
-from rlgrade.release.gradescope import EXTRA_LIBRARIES, autograder_files
+from rlgrade.release.gradescope import autograder_files
 from rlgrade.release.nbgrader_course import GRADEBOOK, INSTALL, course_state, write_course
 from rlgrade.release.remembered import course_inputs, remember, went_well
 from rlgrade.release.student import student_files
 from rlgrade.release.trial import trial_failures
+from rlgrade.release.undeclared import undeclared_imports
 
 
 def publish(
@@ -31,6 +33,8 @@ def publish(
         raise UserError(f"{out} is in the public assignments/, and a release holds the solutions")
     seed = course_seed(course)
     # The quick refusals come first.
+    confirm_installed(assignment)
+    _refuse(assignment, "uses a library that it does not declare", undeclared_imports(assignment))
     students = student_files(assignment)
     _refuse(assignment, "would give secrets away", audit(assignment, seed, students))
     autograder = autograder_files(assignment, seed, hidden)
@@ -80,8 +84,8 @@ def _try_autograder(assignment: Assignment, autograder: Files, inputs: Files) ->
     if failures := trial_failures(assignment, autograder):
         advice = (
             f"The zip has assignments/{assignment.name}, solutions/{assignment.name} and "
-            f"solutions/_shared. Name other libraries in solutions/{assignment.name}/"
-            f"{EXTRA_LIBRARIES}, or release with --no-gradescope."
+            "solutions/_shared. Name other libraries under `requires` in assignment.toml, "
+            "or release with --no-gradescope."
         )
         _refuse(assignment, "would fail the reference on Gradescope", [*failures, advice])
     remember(assignment, "gradescope", inputs)

@@ -16,7 +16,7 @@ from rlgrade.errors import UserError
 from rlgrade.intake.answers import ANSWERS, blank_answers
 from rlgrade.judge.checks import CONFTEST, PUBLIC_CHECKS
 from rlgrade.release.forms import render
-from rlgrade.release.wheels import kit_wheel
+from rlgrade.release.wheels import kit_wheel, requirements_file
 
 KIT = "kit"
 
@@ -38,7 +38,8 @@ def support_files(assignment: Assignment) -> dict[str, bytes]:
     files[HANDOUT] = relinked(assignment, add_linked).encode()
     files[RELEASED] = released_record(assignment)
     wheel, data = kit_wheel()
-    return files | {f"{KIT}/{wheel}": data, "requirements.txt": f"./{KIT}/{wheel}\n".encode()}
+    needs = requirements_file([f"./{KIT}/{wheel}", *assignment.settings.requires])
+    return files | {f"{KIT}/{wheel}": data, "requirements.txt": needs}
 
 
 def student_files(assignment: Assignment) -> dict[str, bytes]:

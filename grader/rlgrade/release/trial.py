@@ -7,17 +7,12 @@ import subprocess
 import sys
 import tempfile
 import zipfile
-from collections.abc import Iterator
-from importlib import metadata
 from pathlib import Path
-
-from packaging.requirements import InvalidRequirement, Requirement
-from packaging.utils import canonicalize_name
 
 from rlgrade.author.archive import Files, under, write_folder
 from rlgrade.course import Assignment
 from rlgrade.release.forms import render
-from rlgrade.release.gradescope import EXTRA_LIBRARIES
+from rlgrade.release.undeclared import absent_modules
 from rlgrade.release.wheels import requirements
 from rlgrade.sandbox.launch import python_command
 
@@ -39,7 +34,9 @@ def trial_failures(assignment: Assignment, autograder: Files) -> list[str]:
             course=str(assignment.course.root),
             trial=str(folder),
             kept=[str(folder), *(str(Path(p).resolve()) for p in (sys.prefix, sys.base_prefix))],
-            modules=sorted(_absent_modules(autograder[EXTRA_LIBRARIES].decode().splitlines())),
+            modules=sorted(
+                absent_modules([*requirements().values(), *assignment.settings.requires])
+            ),
         )
         write_folder(library, {"sitecustomize.py": hiding.encode()})
         command = python_command("rlgrade.release.gradescope")
@@ -64,25 +61,3 @@ def trial_failures(assignment: Assignment, autograder: Files) -> list[str]:
 
 def _is_our_wheel(file: str) -> bool:
     return file.endswith(".whl") and "/" not in file
-
-
-def _absent_modules(extra: list[str]) -> Iterator[str]:
-    """The top-level modules that are installed here, and that setup.sh will not install."""
-    installed: set[tuple[str, str]] = {("rlgrade", "")}
-    waiting = [(line, "") for line in (*requirements().values(), *extra)]
-    while waiting:
-        line, of_extra = waiting.pop()
-        try:
-            need = Requirement(line.partition("#")[0].strip())
-            needs = metadata.requires(need.name) or []
-        except (InvalidRequirement, metadata.PackageNotFoundError):
-            continue
-        if need.marker is None or need.marker.evaluate({"extra": of_extra}):
-            new = {(canonicalize_name(need.name), each) for each in ("", *need.extras)} - installed
-            installed |= new
-            waiting += [(each, its_extra) for _, its_extra in new for each in needs]
-    names = {name for name, _ in installed}
-    for module, sources in metadata.packages_distributions().items():
-        ours = names.intersection(map(canonicalize_name, sources))
-        if module.isidentifier() and not ours and module not in sys.stdlib_module_names:
-            yield module

@@ -9,9 +9,11 @@ from collections.abc import Iterable
 from importlib import metadata, resources
 from pathlib import Path
 
+from packaging.requirements import Requirement
 from wheel.wheelfile import WheelFile
 
 from rlgrade.author.archive import Files, read_folder, under, zipped
+from rlgrade.course.libraries import installed_version
 from rlgrade.release.forms import render
 
 PACKAGES = ("rlgrade", "rlgrade_envs", "rlgrade_tools")
@@ -22,7 +24,7 @@ KIT_LAYERS = "notebook check mistakes judge calls load course terminal errors re
 KIT_COMMANDS = ("__init__", "_options", "check", "lab", "run")
 # The libraries whose version could change a score.
 PINNED = ("gymnasium", "numpy", "pytest", "scipy")
-KIT_LIBRARIES = "click cloudpickle gymnasium matplotlib msgspec numpy pillow pytest tqdm"
+KIT_LIBRARIES = "click cloudpickle gymnasium matplotlib msgspec numpy packaging pillow pytest tqdm"
 
 
 @functools.cache
@@ -35,8 +37,7 @@ def kit_wheel() -> tuple[str, bytes]:
         *(f"rlgrade/commands/{name}.py" for name in KIT_COMMANDS),
     )
     files = {name: data for name, data in _installed().items() if name.startswith(allowed)}
-    needs = [need for name, need in requirements().items() if name in KIT_LIBRARIES.split()]
-    return _wheel("rlgrade_student", files, needs)
+    return _wheel("rlgrade_student", files, kit_requirements())
 
 
 @functools.cache
@@ -50,9 +51,19 @@ def requirements() -> dict[str, str]:
     return {re.split(r"[^\w.-]", need)[0]: need for need in needs}
 
 
-def constraints() -> str:
+def kit_requirements() -> list[str]:
+    return [need for name, need in requirements().items() if name in KIT_LIBRARIES.split()]
+
+
+def requirements_file(lines: Iterable[str]) -> bytes:
+    return "".join(f"{line}\n" for line in lines).encode()
+
+
+def constraints(requires: Iterable[str]) -> str:
     """Pins that give another machine the same scores as this one."""
-    return "".join(f"{name}=={metadata.version(name)}\n" for name in PINNED)
+    versions = {Requirement(line).name: installed_version(line) for line in (*PINNED, *requires)}
+    # A label such as +cpu names a build that PyPI does not have.
+    return "".join(f"{name}=={v.partition('+')[0]}\n" for name, v in versions.items() if v)
 
 
 def _installed() -> dict[str, bytes]:

@@ -18,6 +18,7 @@ import tempfile
 from functools import partial
 from pathlib import Path
 
+from rlgrade.calls.tensors import warm_up
 from rlgrade.errors import UserError
 from rlgrade.sandbox import child
 from rlgrade.sandbox.confine import Confinement
@@ -81,6 +82,7 @@ def main(channel: socket.socket) -> None:
     for module in (*COMMON_MODULES, *modules):
         with contextlib.suppress(ImportError):
             importlib.import_module(module)
+    warm_up()
     try:
         server = Server(sandbox)
     except UserError as error:

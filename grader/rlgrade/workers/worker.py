@@ -6,10 +6,12 @@ import pickle
 import queue
 import tempfile
 import threading
+from dataclasses import replace
 from pathlib import Path
 from typing import IO
 
 from rlgrade.course import Assignment
+from rlgrade.course.libraries import confirm_installed, module_names
 from rlgrade.errors import UserError
 from rlgrade.grade.job import Job
 from rlgrade.results import Result
@@ -19,10 +21,10 @@ from rlgrade.workers.parcel import Parcel
 
 
 def imported_modules(assignment: Assignment) -> list[str]:
-    """What the stubs and provided files import, and so what every submission will."""
+    """What the assignment requires or its files import, and so what every submission will."""
     provided = [data for name, data in assignment.provided.items() if name.endswith(".py")]
     sources: list[str | bytes] = [*assignment.reference.values(), *provided]
-    modules = []
+    modules = module_names(assignment.settings.requires)
     for node in (node for source in sources for node in ast.parse(source).body):
         if isinstance(node, ast.Import):
             modules += [alias.name for alias in node.names]
@@ -49,6 +51,8 @@ def serve(reader: IO[bytes], writer: IO[bytes]) -> None:
         assignment, sandbox = assignment.unpack(Path(tempfile.mkdtemp()), sandbox)
     try:
         assignment.definitions  # noqa: B018  (a syntax error is reported here)
+        confirm_installed(assignment)
+        sandbox = replace(sandbox, memory_mb=assignment.settings.memory_mb or sandbox.memory_mb)
         launcher = open_launcher(sandbox, imported_modules(assignment))
 
         # Imported only now, so that the server starts up meanwhile.

@@ -7,7 +7,7 @@ from urllib.parse import unquote
 
 import pytest
 
-from classroom import RIGHT, Classroom, StandIn, make_assignment
+from classroom import RIGHT, SIXTY, Classroom, StandIn, make_assignment
 from rlgrade.output import pictures
 from rlgrade.output.closing import closing_text
 from rlgrade.output.feedback import feedback_page
@@ -138,3 +138,60 @@ def test_undiagnosed_failures_are_grouped_by_their_wrong_numbers(tmp_path, assig
     room.hand_in({f"{student}.py": RIGHT for student in gave})
     groups = room.grade().digest.groups(named=False)
     assert [[line.grade.student for line in g.lines] for g in groups] == [["al", "cy"], ["bo"]]
+
+
+def test_different_exceptions_are_different_groups(tmp_path, assignment, monkeypatch):
+    raised = {"al": "NameError: x\n  line 3", "bo": "KeyError: 1", "cy": "NameError: x\n  line 9"}
+    monkeypatch.setattr(
+        StandIn, "grade", lambda _, j: failing(j.student, Reason.RAISED, message=raised[j.student])
+    )
+    room = Classroom(tmp_path, assignment)
+    room.hand_in({f"{student}.py": RIGHT for student in raised})
+    groups = room.grade().digest.groups(named=False)
+    assert [[line.grade.student for line in g.lines] for g in groups] == [["al", "cy"], ["bo"]]
+
+
+def test_the_report_lists_identical_code_whatever_its_files_are_called(tmp_path, assignment):
+    room = Classroom(tmp_path, assignment)
+    room.hand_in({"al.py": RIGHT, "bo/hw.py": RIGHT.replace("\n", "\r\n"), "cy.py": RIGHT + "#"})
+    room.grade()
+    report = Page((room.out / "report.html").read_text())
+    assert "to the byte 2 al · bo " in report.text
+
+
+def test_a_total_that_awaits_written_marks_does_not_look_final(tmp_path, assignment):
+    room = Classroom(tmp_path, assignment)
+    room.hand_in({"al.py": RIGHT, "bo.py": RIGHT})
+    room.grade(marks="student,how comment\nal,See me\n")
+    for part in ("100 so far", "15 of the 115 points have not been marked", "See me"):
+        assert part in Page(room.page("al")).text
+    outcome = room.grade(marks="student,why,how\nal,7,5\nbo,10,\n")
+    assert "112 / 115" in Page(room.page("al")).text and "110 so far" in Page(room.page("bo")).text
+    assert "why (7 of 10)" in closing_text(outcome)
+    assert "why (7 of 10)" in (room.out / "report.html").read_text()
+
+
+def test_a_page_gives_one_score_for_a_question_and_the_reason_for_a_penalty(tmp_path, assignment):
+    room = Classroom(tmp_path, assignment)
+    room.hand_in({"al.py": SIXTY})
+    room.grade(
+        marks="student,square override,submitted\nal,30,2027-01-16 09:30\n",
+        policy='deadline = "2027-01-15 12:00"\ntimezone = "UTC"\npenalty = "10%"\nper = "day"',
+    )
+    text = Page(room.page("al")).text
+    assert "square 30 / 40" in text and "square 0 / 40" not in text
+    assert "Handed in 16 Jan 2027, 09:30" in text and "10% of the score for each day begun" in text
+
+
+@pytest.mark.parametrize("end", ["", "."])
+def test_a_doubt_ends_in_one_full_stop(tmp_path, assignment, monkeypatch, end):
+    doubted = dataclasses.replace(failing("al"), doubts=(f"square is slow{end}",))
+    monkeypatch.setattr(StandIn, "grade", lambda *_: doubted)
+    room = Classroom(tmp_path, assignment)
+    room.hand_in({"al.py": RIGHT})
+    for text in (
+        closing_text(room.grade()),
+        room.page("al"),
+        (room.out / "report.html").read_text(),
+    ):
+        assert "square is slow." in text and "slow.." not in text

@@ -1,15 +1,12 @@
 """Looks for secret text in what students are given."""
 
 import re
-import tomllib
 from collections.abc import Iterable, Iterator
 
-import msgspec
-
+from rlgrade.author.rubric import read_rubrics
 from rlgrade.author.samples import stubs
-from rlgrade.course import Assignment, read_text
+from rlgrade.course import Assignment
 from rlgrade.course.stubs import solution_lines
-from rlgrade.errors import UserError
 
 # Shorter lines, and lines with no computation, are what any program might say.
 MIN_LENGTH = 24
@@ -19,15 +16,6 @@ MIN_RUBRIC_LENGTH = 16
 MIN_SENTENCE_LENGTH = 48
 # What starts each line of a comment or a quotation.
 _MARGIN = re.compile(r"^[ \t#>]+", re.MULTILINE)
-
-
-class _Item(msgspec.Struct):
-    text: str
-
-
-class _Rubric(msgspec.Struct):
-    answer: str = ""
-    items: list[_Item] = []
 
 
 def squeeze(text: str) -> str:
@@ -57,13 +45,7 @@ def secret_lines(assignment: Assignment) -> list[str]:
 
 def _rubric_lines(assignment: Assignment) -> list[str]:
     """Each item and model answer, and each long sentence of an answer."""
-    path = assignment.secret / "rubric.toml"
-    try:
-        stored = tomllib.loads(read_text(path)) if path.exists() else {}
-        tables = [each for each in stored.values() if isinstance(each, dict)]
-        rubrics = msgspec.convert(tables, list[_Rubric])
-    except (tomllib.TOMLDecodeError, msgspec.ValidationError) as error:
-        raise UserError(f"{path}: {error}") from error
+    rubrics = read_rubrics(assignment).values()
     answers = [rubric.answer.strip() for rubric in rubrics]
     whole = [*answers, *(item.text for rubric in rubrics for item in rubric.items)]
     sentences = (each for text in answers for each in re.split(r"(?<=[.?!])\s|\n\n", text))

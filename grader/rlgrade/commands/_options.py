@@ -22,3 +22,6 @@ container = click.option(
 jobs = click.option(
     "--jobs", "-j", type=click.IntRange(min=1), help="Submissions at a time. Default: one a core."
 )
+graded_course = click.option(
+    "--course", type=FOLDER, help="The course's folder. Default: where it was for the last run."
+)

@@ -67,7 +67,11 @@ def grade_class(
         run = _Run(roll, Grading(assignment, pool, seed), options)
         results = dict(run.each(run.score, "scoring"))
         folder.tidy(set(roll.stems.values()))
+        roll.refresh()
         notes += roll.accept(accepted, results, options.accept_all)
+        # Grades need not wait for the explanations, unless those decide who is in a marked group.
+        if roll.marking.marked_groups():
+            results = dict(run.each(run.explain, "explaining"))
         sheets = write_sheets(
             roll, [roll.grade(student, results[student]) for student in roll.students]
         )

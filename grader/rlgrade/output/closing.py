@@ -7,7 +7,7 @@ import click
 
 from rlgrade.output.digest import Line
 from rlgrade.output.outcome import Outcome
-from rlgrade.output.pages import counted, listed
+from rlgrade.output.pages import counted, listed, sentence
 from rlgrade.output.sheets import late_text
 from rlgrade.results import Status
 from rlgrade.sheets.write import points
@@ -50,6 +50,7 @@ def _remarks(line: Line) -> str:
     everything = len(line.failures) > 1 and not any(grade.scores.values())
     remarks = [] if grade.standing == Status.OK else [str(grade.standing)]
     remarks += ["no check passed"] if everything else line.failures
+    remarks += line.losses
     if late_text(grade):
         remarks.append(f"late (-{points(grade.penalty)})" if grade.penalty else "late")
     if grade.marks.override is not None or grade.marks.overrides:
@@ -67,13 +68,19 @@ def _held(outcome: Outcome) -> Iterator[str]:
     for grade in (line.grade for line in outcome.held):
         score = f" The checks gave {points(sum(grade.scores.values()))}." if grade.scores else ""
         # A fault's traceback keeps its lines.
-        yield f"{_one_line(grade.label)}: {printable('; '.join(grade.doubts))}.{score}"
+        causes = "; ".join(cause.rstrip().removesuffix(".") for cause in grade.causes)
+        yield f"{_one_line(grade.label)}: {sentence(printable(causes))}{score}"
     if outcome.held:
         command = shlex.join(
             ["rlgrade", "grade", outcome.assignment.name, "--out", str(outcome.out)]
         )
-        yield "They are in no upload. Mend the cause, give an override, or let the score stand:"
+        yield "They are in no upload. Mend the cause, look at each, or let the score stand:"
+        yield f"  {_mark_command(outcome)}"
         yield f"  {command} --accept STUDENT    (or --accept-all)"
+
+
+def _mark_command(outcome: Outcome) -> str:
+    return shlex.join(["rlgrade", "mark", str(outcome.out)])
 
 
 def _moves(outcome: Outcome) -> list[str]:
@@ -91,6 +98,9 @@ def _summary(outcome: Outcome) -> Iterator[str]:
         mean, median = outcome.digest.averages
         text += f" Mean {mean:g} and median {median:g}, out of {outcome.max:g}."
     yield text
+    if outcome.awaiting:
+        waiting = counted(len(outcome.awaiting), "student")
+        yield f"Written marks are awaited for {waiting}. To give them: {_mark_command(outcome)}"
     if outcome.absent:
         yield _one_line(
             f"Handed in nothing: {listed([each.grade.label for each in outcome.absent])}"

@@ -7,29 +7,46 @@ import click
 from rlgrade.course import Assignment
 from rlgrade.output import pictures
 from rlgrade.output.pages import render
-from rlgrade.policy.grade import Grade
+from rlgrade.policy.grade import Grade, Lateness
 from rlgrade.results import Result, Status, for_student
-from rlgrade.terminal import result_text
+from rlgrade.terminal import question_text, result_text
 
 
 def feedback_page(result: Result, assignment: Assignment, grade: Grade | None = None) -> str:
     """One self-contained page. `grade` adds the instructor's marks and any late penalty."""
-    return render(
-        "feedback.html",
-        result=for_student(result),
-        assignment=assignment,
-        grade=_for_student(grade or Grade.of(result, assignment), result),
-        pictures=pictures,
-    )
+    values = _values(result, assignment, grade or Grade.of(result, assignment))
+    return render("feedback.html", pictures=pictures, **values)
 
 
 def feedback_text(result: Result, assignment: Assignment, grade: Grade) -> str:
     """The same in plain text, for a platform that cannot hand a page back."""
-    checks = click.unstyle(result_text(for_student(result)))
-    values = {"result": for_student(result), "assignment": assignment, "checks": checks}
-    return render("feedback.txt", grade=_for_student(grade, result), **values)
+    shown = for_student(result)
+    parts = [result_text(replace(shown, questions=()))]
+    for question in shown.questions:
+        text = question_text(question)
+        if question.name in grade.marks.overrides:
+            # Its first line has the checks' score, which no longer counts.
+            text = "\n".join([f"{question.name}, as the checks saw it:", *text.split("\n")[1:]])
+        parts.append(text)
+    checks = click.unstyle("\n".join(filter(None, parts)))
+    return render("feedback.txt", checks=checks, **_values(result, assignment, grade))
 
 
-def _for_student(grade: Grade, result: Result) -> Grade:
-    """A fault's detail may hold hidden values."""
-    return replace(grade, detail="", doubts=("",)) if result.status == Status.FAULT else grade
+def _values(result: Result, assignment: Assignment, grade: Grade) -> dict[str, object]:
+    if result.status == Status.FAULT:
+        # Its detail may hold hidden values.
+        grade = replace(grade, detail="", doubts=("",) if grade.doubts else ())
+    return {
+        "result": for_student(result),
+        "assignment": assignment,
+        "grade": grade,
+        "late_remark": _late_remark(grade.lateness),
+    }
+
+
+def _late_remark(lateness: Lateness) -> str:
+    if not (lateness.due and lateness.submitted):
+        return ""
+    form = "%d %b %Y, %H:%M:%S %Z"
+    times = f"Handed in {lateness.submitted:{form}}, and due {lateness.due:{form}}."
+    return f"{times} The penalty is {lateness.rule}." if lateness.rule else times

@@ -29,6 +29,7 @@ from rlgrade.sheets.people import folded
 STATE = ".rlgrade.json"
 LOCK = ".lock"
 MARKS = "marks.csv"
+MARK_LOG = "marks.sqlite"
 OWN_FOLDERS = ("results", "private", "feedback", WORK)
 
 
@@ -51,8 +52,6 @@ class State(msgspec.Struct):
     zeros: bool = False
     # The paths of files in the downloads that belong to nobody.
     strays: list[str] = []
-    # By student, the fingerprint of the work and the doubts that a person has accepted.
-    accepted: dict[str, str] = {}
 
 
 def file_stems(students: Collection[str]) -> dict[str, str]:

@@ -57,6 +57,11 @@ class Outcome:
         return [line for line in self.lines if line.grade.held]
 
     @property
+    def awaiting(self) -> list[Line]:
+        """Those whose total still lacks a written mark."""
+        return [line for line in self.lines if line.grade.awaited]
+
+    @property
     def absent(self) -> list[Line]:
         return [line for line in self.lines if line.grade.absent]
 

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 from rlgrade.results import Comparison
 
-WIDTH, HEIGHT = 640, 130
-MAX_LABELS = 20
+# In pixels. Across, places are percentages, so that text keeps its size on any screen.
+HEIGHT = 130
+MAX_LABELS = 10
 
 
 @dataclass(frozen=True)
@@ -54,9 +55,7 @@ def plot(comparison: Comparison) -> Plot | None:
     every = math.ceil(count / MAX_LABELS)
     entries = zip(comparison.given, comparison.expected, comparison.wrong, strict=True)
     pairs = tuple(
-        Pair(
-            i, a, b, wrong, round(WIDTH * (i + 0.5) / count, 1), height(a), height(b), not i % every
-        )
+        Pair(i, a, b, wrong, round(100 * (i + 0.5) / count, 1), height(a), height(b), not i % every)
         for i, (a, b, wrong) in enumerate(entries)
     )
     return Plot(pairs, tuple((f"{y:.14g}", height(y)) for y in _round_numbers(low, high)))

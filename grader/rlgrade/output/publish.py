@@ -3,7 +3,9 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 
+from rlgrade.grade.fingerprint import fingerprint
 from rlgrade.output.digest import Digest
 from rlgrade.output.feedback import feedback_page, feedback_text
 from rlgrade.output.files import write_if_changed
@@ -33,7 +35,8 @@ def write_pages(
         write_if_changed(folder.feedback_path(stem), page.encode())
         attempt = roll.attempt(student)
         work = roll.attempts.folder(attempt).relative_to(folder.path).as_posix() if attempt else ""
-        digest.add(student, grade, stem, work, result)
+        code = _code_fingerprint(folder.path / work, result) if work else ""
+        digest.add(student, grade, stem, work, result, code)
         feedback = Feedback(page, partial(feedback_text, result, assignment, grade))
         if not grade.held and (file := reply(student, roll.inputs.roster, feedback)):
             replies.append(file)
@@ -46,6 +49,8 @@ def write_pages(
         (folder.path / "feedback.zip").unlink(missing_ok=True)
 
     standing = [*roll.inputs.notes, *roll.terms.notes, *sheets.notes]
+    if empty := sorted(roll.marking.marked_groups() - digest.group_names):
+        standing.append(f"These have a score or comment, and no members now: {listed(empty)}")
     outcome = Outcome(
         assignment,
         folder.path,
@@ -70,3 +75,11 @@ def write_pages(
     folder.state.totals = after
     folder.save_state()
     return replace(outcome, graded=graded, moved=tuple(moved), notes=[*news, *standing])
+
+
+def _code_fingerprint(attempt: Path, result: Result) -> str:
+    """Of the files that were graded, whatever their names and line endings."""
+    paths = [attempt / name for name in result.graded]
+    if not paths or not all(path.is_file() for path in paths):
+        return ""
+    return fingerprint(("", path.read_bytes().replace(b"\r\n", b"\n")) for path in paths)

@@ -16,6 +16,8 @@ class Stored:
     result: Result
     # Whether its failed questions have been through the explainer.
     explained: bool = False
+    # The fingerprint of the attempt that it is of, where that is known.
+    attempt: str | None = None
     format: Literal[1] = 1
 
 

@@ -7,13 +7,17 @@ from rlgrade.course import Assignment
 from rlgrade.errors import UserError
 from rlgrade.grade.fingerprint import fingerprint
 from rlgrade.output.attempts import Attempt, Attempts
-from rlgrade.output.folder import OutFolder, file_stems
+from rlgrade.output.folder import MARK_LOG, OutFolder, file_stems
 from rlgrade.output.inputs import Inputs
 from rlgrade.output.pages import listed
 from rlgrade.output.results import Stored
 from rlgrade.output.uploads import confirm_column
+from rlgrade.output.work import KeptWork
 from rlgrade.policy.directory import Directory
 from rlgrade.policy.grade import Grade
+from rlgrade.policy.mark_log import Entry, MarkLog
+from rlgrade.policy.markbook import Markbook
+from rlgrade.policy.marking import ACCEPTED, Marking
 from rlgrade.policy.students import Student, enrol
 from rlgrade.policy.terms import read_terms
 from rlgrade.results import Result
@@ -33,16 +37,23 @@ class Roll:
         if not any(student.handins for student in self.students):
             raise UserError(f"{folder.path} holds no submissions. Name some to grade.")
         self.stems = file_stems([student.id for student in self.students])
+        self.work = KeptWork(self.attempts, self.stems, assignment)
+        self.book = Markbook(MarkLog(folder.path / MARK_LOG), self.students)
+        self.marking = Marking(assignment, self.book, self.work)
         self.terms = read_terms(
-            assignment, self.students, inputs.roster, inputs.policy, inputs.sheets
+            assignment, self.students, inputs.roster, inputs.policy, inputs.sheets, self.marking
         )
         confirm_column(inputs.roster, assignment.title, folder.state.column)
+
+    def refresh(self) -> None:
+        """Take in the marks that have been saved on the page meanwhile."""
+        self.terms = self.terms.refreshed()
 
     def find(self, name: str) -> Student:
         return _find(self.students, name, "--accept")
 
     def attempt(self, student: Student) -> Attempt | None:
-        return self.attempts.current(self.stems[student.id], student.handins)
+        return self.work.attempt(student)
 
     def files(self, student: Student) -> dict[str, bytes]:
         """The work that counts. Raise Ungradable if it cannot be read."""
@@ -57,36 +68,53 @@ class Roll:
             stored = self.folder.stored(self.attempts.folder(attempt).parent.name)
         return stored and replace(stored, result=replace(stored.result, student=student.id))
 
+    def result(self, student: Student) -> Result | None:
+        """The stored result, if a run has finished with today's work and today's questions."""
+        stored = self.stored(student)
+        if not (
+            stored and stored.explained and stored.attempt in (None, self.work.digest(student))
+        ):
+            return None
+        graded = {each.name: round(each.max, 4) for each in stored.result.questions}
+        asked = {name: round(each.points, 4) for name, each in self.assignment.questions.items()}
+        return stored.result if graded in ({}, asked) else None
+
     def store(self, student: Student, stored: Stored) -> Result:
-        self.folder.store(self.stems[student.id], stored)
+        self.folder.store(
+            self.stems[student.id], replace(stored, attempt=self.work.digest(student))
+        )
         return stored.result
 
     def grade(self, student: Student, result: Result) -> Grade:
         grade = self.terms.grade(student, result)
-        accepted = self.folder.state.accepted.get(student.id)
-        return replace(grade, accepted=bool(accepted) and accepted == self._doubted(student, grade))
+        accepted = [entry.text for entry in self.book.standing(student.id, ACCEPTED)]
+        return replace(grade, accepted=bool(accepted) and self.doubted(student, grade) in accepted)
 
     def accept(
         self, students: Sequence[Student], results: Mapping[Student, Result], everyone: bool
     ) -> list[str]:
         """Let the checks' scores stand, until the work or the doubts change. Return remarks."""
-        accepted, unscored = [], []
+        accepted, unscored, entries = [], [], []
         for student in self.students if everyone else students:
+            confirmed = self.marking.confirm(student)
             grade = self.grade(student, results[student])
-            if grade.held and grade.scores:
-                self.folder.state.accepted[student.id] = self._doubted(student, grade)
-                accepted.append(student.id)
-            elif grade.held:
+            in_doubt = replace(grade, to_confirm=()).held
+            if in_doubt and grade.scores:
+                text = self.doubted(student, grade)
+                entries.append(Entry(ACCEPTED, text, student=student.id, by="--accept"))
+            if in_doubt and not grade.scores:
                 unscored.append(student.id)
-        self.folder.save_state()
+            elif in_doubt or confirmed:
+                accepted.append(student.id)
+        self.book.add(entries)
         notes = [f"Accepted the checks' score for: {listed(accepted)}"] if accepted else []
         if unscored:
             notes.append(f"The checks gave no score to accept for: {listed(unscored)}")
         return notes
 
-    def _doubted(self, student: Student, grade: Grade) -> str:
-        attempt = self.attempt(student)
-        return fingerprint([], repr((attempt and attempt.digest, grade.doubts)))
+    def doubted(self, student: Student, grade: Grade) -> str:
+        """The fingerprint of what a person accepts."""
+        return fingerprint([], repr((self.work.digest(student), grade.doubts)))
 
 
 def remove_students(folder: OutFolder, inputs: Inputs, names: Sequence[str]) -> list[str]:

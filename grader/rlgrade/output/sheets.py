@@ -3,10 +3,10 @@
 from collections.abc import Callable, Sequence
 
 from rlgrade.course import Assignment
-from rlgrade.output.pages import duration
 from rlgrade.policy.grade import Grade
 from rlgrade.policy.marks import sheet_columns
 from rlgrade.policy.students import Student
+from rlgrade.sheets.times import duration
 from rlgrade.sheets.write import csv_bytes, points
 
 Column = Callable[[Grade], str]

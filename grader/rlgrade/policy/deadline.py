@@ -5,6 +5,7 @@ import re
 import tomllib
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta, tzinfo
+from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
@@ -13,7 +14,7 @@ import msgspec
 from rlgrade.errors import UserError
 from rlgrade.policy.grade import Lateness
 from rlgrade.sheets.read import read_number, read_utf8
-from rlgrade.sheets.times import read_span, read_time, read_zone
+from rlgrade.sheets.times import duration, read_span, read_time, read_zone
 
 YEAR = timedelta(days=366)
 
@@ -60,7 +61,21 @@ class Policy:
             percent = min(
                 self.at_most, self.penalty * (math.ceil(by / self.per) if self.per else 1)
             )
-        return Lateness(due, by, percent, self.of_max)
+        return Lateness(due, by, percent, self.of_max, rule=self.rule)
+
+    @cached_property
+    def rule(self) -> str:
+        """The late rule, in words for a student."""
+        parts = []
+        if self.penalty:
+            base = "the full points" if self.of_max else "the score"
+            each = f" for each {duration(self.per).removeprefix('1 ')} begun" if self.per else ""
+            parts.append(f"{self.penalty:g}% of {base}{each}")
+            parts += [f"at most {self.at_most:g}%"] if self.at_most < 100 else []
+            parts += [f"no penalty within {duration(self.grace)}"] if self.grace else []
+        if self.zero_after is not None:
+            parts.append(f"no points after {duration(self.zero_after) or 'the deadline'}")
+        return ", ".join(parts)
 
 
 class Percent(float):

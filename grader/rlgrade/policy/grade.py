@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 
 from rlgrade.course import Assignment
 from rlgrade.results import Result, Status
@@ -21,6 +21,8 @@ class Marks:
     comments: Mapping[str, str] = field(default_factory=dict)
     # Added after the penalty.
     extra: float = 0
+    # The questions whose override is that of all who made the same mistake.
+    grouped: frozenset[str] = frozenset()
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,15 @@ class Lateness:
     of_max: bool = False
     # The platform calls it late, by its own deadline.
     marked: bool = False
+    # The late rule, in words.
+    rule: str = ""
+
+    @property
+    def submitted(self) -> datetime | None:
+        """When late work came in, in the deadline's zone."""
+        if not (self.due and self.by):
+            return None
+        return (self.due.astimezone(UTC) + self.by).astimezone(self.due.tzinfo)
 
 
 @dataclass(frozen=True)
@@ -46,12 +57,16 @@ class Grade:
     name: str = ""
     marks: Marks = field(default_factory=Marks)
     lateness: Lateness = field(default_factory=Lateness)
-    # Written questions that await a mark.
+    # The points of every written question, even of one that does not count yet.
+    written: Mapping[str, float] = field(default_factory=dict)
+    # Written questions that count, and await a mark.
     unmarked: tuple[str, ...] = ()
     # Why the checks' score may not be the one that this student deserves.
     doubts: tuple[str, ...] = ()
     # A person has seen those doubts, and lets the score stand.
     accepted: bool = False
+    # Marks that disagree, or were given to earlier work. No override settles these.
+    to_confirm: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, result: Result, assignment: Assignment) -> "Grade":
@@ -67,7 +82,20 @@ class Grade:
     @property
     def held(self) -> bool:
         """Whether it waits for a person, and so goes into no upload."""
-        return bool(self.doubts) and not self.accepted and self.marks.override is None
+        return bool(self.causes)
+
+    @property
+    def causes(self) -> tuple[str, ...]:
+        """Why it is held."""
+        settled = self.accepted or self.marks.override is not None
+        return (*(() if settled else self.doubts), *self.to_confirm)
+
+    @property
+    def awaited(self) -> dict[str, float]:
+        """The points of the written questions whose marks will change the total."""
+        if self.absent or self.marks.override is not None:
+            return {}
+        return {name: most for name, most in self.written.items() if name not in self.marks.written}
 
     @property
     def absent(self) -> bool:
@@ -109,10 +137,11 @@ class Grade:
 
     @property
     def total(self) -> float | None:
+        if self.held:
+            return None
         if self.marks.override is not None:
             return self.marks.override
-        earned = self.earned
-        if earned is None or self.held:
+        if (earned := self.earned) is None:
             return None
         return round(earned - self.penalty + self.marks.extra, 4)
 

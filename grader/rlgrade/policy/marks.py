@@ -11,7 +11,6 @@ from rlgrade.course import Assignment
 from rlgrade.errors import UserError
 from rlgrade.platforms.roster import person_columns, read_people
 from rlgrade.policy.directory import Directory
-from rlgrade.policy.grade import Marks
 from rlgrade.sheets.read import Sheet, plain, read_number
 
 T = TypeVar("T")
@@ -97,29 +96,16 @@ def _unknown_columns(
     return unknown
 
 
-def marks_of(cells: Cells, assignment: Assignment, questions: Mapping[str, float]) -> Marks:
-    """Read one student's cells. `questions` are the points of those that count."""
-
-    def score(column: str, most: float, factor: float = 1) -> float:
-        return cells[column].read(lambda text: read_score(text, most, factor))
-
-    def given(names: Iterable[str], suffix: str) -> dict[str, str]:
-        columns = {name: f"{name} {suffix}".strip() for name in names}
-        return {name: column for name, column in columns.items() if column in cells}
-
-    written, code = assignment.settings.written, assignment.questions
-    most = sum(questions.values())
-    comments = given(["", *code, *written], "comment")
-    return Marks(
-        {name: score(name, written[name]) for name in given(written, "")},
-        {
-            name: score(column, code[name].points)
-            for name, column in given(code, "override").items()
-        },
-        score("override", most, EXTRA) if "override" in cells else None,
-        {name: cells[column].text for name, column in comments.items()},
-        score("extra credit", most) if "extra credit" in cells else 0,
-    )
+def score_limits(assignment: Assignment) -> dict[str, tuple[float, float]]:
+    """For each column that holds a score, its points, and the factor by which it may pass them."""
+    written = assignment.settings.written
+    most = assignment.max + sum(written.values())
+    return {
+        **{name: (points, 1) for name, points in written.items()},
+        **{f"{name} override": (each.points, 1) for name, each in assignment.questions.items()},
+        "override": (most, EXTRA),
+        "extra credit": (most, 1),
+    }
 
 
 def read_score(text: str, most: float, factor: float = 1) -> float:

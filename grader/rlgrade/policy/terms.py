@@ -1,8 +1,9 @@
 """All that the instructor's files say of each student, read before anything is graded."""
 
 import dataclasses
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from rlgrade.course import Assignment
@@ -11,8 +12,10 @@ from rlgrade.platforms.base import Platform, Roster
 from rlgrade.platforms.roster import TIME_COLUMNS
 from rlgrade.policy.deadline import Policy, read_policy
 from rlgrade.policy.directory import Directory
-from rlgrade.policy.grade import Grade, Lateness, Marks
-from rlgrade.policy.marks import BLANKS, Cell, Cells, marks_of, read_marks
+from rlgrade.policy.grade import Grade, Lateness
+from rlgrade.policy.markbook import EVERYONE, Markbook
+from rlgrade.policy.marking import Marking
+from rlgrade.policy.marks import BLANKS, Cell, Cells, read_marks
 from rlgrade.policy.students import Student
 from rlgrade.results import Result
 from rlgrade.sheets.times import read_span
@@ -23,19 +26,34 @@ UNTIMED = "marked late by the platform, which does not say by how much: give it 
 @dataclass(frozen=True)
 class Terms:
     assignment: Assignment
+    students: Sequence[Student]
     policy: Policy | None
-    # A written question counts once anyone has a mark for it.
-    questions: Mapping[str, float]
-    marks: Mapping[str, Marks]
+    marking: Marking
     lateness: Mapping[str, Lateness]
     notes: tuple[str, ...]
 
+    @cached_property
+    def questions(self) -> dict[str, float]:
+        """The points of those that count. A written one does once anyone has a mark for it."""
+        points = {name: question.points for name, question in self.assignment.questions.items()}
+        for name, most in self.assignment.settings.written.items():
+            if any(self.marking.book.standing(each.id, name) for each in self.students):
+                points[name] = most
+        return points
+
+    def refreshed(self) -> "Terms":
+        """With the marks that have been saved on the page since."""
+        self.marking.book.refresh()
+        return dataclasses.replace(self)
+
     def grade(self, student: Student, result: Result) -> Grade:
         grade = Grade.of(result, self.assignment)
-        marks, lateness = self.marks[student.id], self.lateness[student.id]
+        marks, lateness = self.marking.marks(student, result), self.lateness[student.id]
         # Doubts about the code end when a person has scored each question that lost points.
+        # A group's score does not end them, since its giver may never have seen this work.
+        scored = marks.overrides.keys() - marks.grouped
         lost = self.assignment.questions.keys() - {q.name for q in result.questions if q.passed}
-        doubts = [] if lost and lost <= marks.overrides.keys() else list(grade.doubts)
+        doubts = [] if lost and lost <= scored else list(grade.doubts)
         doubts += [student.doubt] if student.doubt else []
         doubts += [UNTIMED] if lateness.marked and lateness.due and lateness.by is None else []
         grade = dataclasses.replace(grade, doubts=tuple(doubts))
@@ -52,7 +70,9 @@ class Terms:
             questions=self.questions,
             marks=marks,
             lateness=lateness,
+            written=self.assignment.settings.written,
             unmarked=tuple(unmarked),
+            to_confirm=tuple(self.marking.to_confirm(student, result)),
         )
 
 
@@ -62,18 +82,16 @@ def read_terms(
     roster: Roster | None,
     policy: Path | None,
     sheets: Sequence[Path],
+    marking: Marking,
 ) -> Terms:
     notes: list[str] = []
     rule = read_policy(policy) if policy else None
     cells = read_marks(sheets, assignment, Directory(students), notes)
     filled = {column for own in cells.values() for column in own}
-    questions = {name: question.points for name, question in assignment.questions.items()}
-    questions |= {
-        name: most for name, most in assignment.settings.written.items() if name in filled
-    }
-    marks = {s.id: marks_of(cells.get(s.id, {}), assignment, questions) for s in students}
     platform = platforms().get(roster.platform if roster else "", Platform())
     lateness = {s.id: _lateness(s, cells.get(s.id, {}), rule, platform) for s in students}
+    marking.copy_sheets({s: cells[s.id] for s in students if s.id in cells})
+    notes += _remarks(marking.book)
     untimed = [s for s in students if s.handin and lateness[s.id].by is None]
     if rule and untimed:
         notes.append(
@@ -82,7 +100,24 @@ def read_terms(
         )
     if not rule and filled & {"extension", "submitted"}:
         notes.append("Extensions and times change nothing without a deadline: give --policy.")
-    return Terms(assignment, rule, questions, marks, lateness, tuple(notes))
+    return Terms(assignment, students, rule, marking, lateness, tuple(notes))
+
+
+def _remarks(book: Markbook) -> Iterator[str]:
+    """Name the marks that are kept and do not count."""
+    replaced = [
+        f"{column} of {student}"
+        for (student, column), entry in book.filed.items()
+        if student != EVERYONE and entry.text not in ("", book.latest(student, column).text)
+        if entry not in book.standing(student, column)
+    ]
+    if replaced:
+        more = f" and {len(replaced) - 12} more" if replaced[12:] else ""
+        names = ", ".join(replaced[:12]) + more
+        yield f"Replaced on the marking page, and still in a sheet: {names}"
+    if book.strangers:
+        names = ", ".join(sorted(book.strangers))
+        yield f"Marks are kept for students who are no longer in the class: {names}"
 
 
 def _lateness(

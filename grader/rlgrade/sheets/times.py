@@ -96,3 +96,10 @@ def _parse(text: str) -> tuple[datetime, bool, str | None]:
     if not (dotted or year_first) and parse(moment, dayfirst=True).date() != moment.date():
         raise ValueError(f"{text!r} could have the day or the month first: {ISO_FORM}")
     return moment, moment.hour == other.hour, next(filter(None, names), None)
+
+
+def duration(time: timedelta) -> str:
+    """A span in words, rounded up to the minute."""
+    minutes = -(-time // timedelta(minutes=1))
+    parts = ((minutes // 1440, "day"), (minutes // 60 % 24, "hour"), (minutes % 60, "minute"))
+    return " ".join(f"{count} {unit}{'s' * (count != 1)}" for count, unit in parts if count)

@@ -1,0 +1,1 @@
+"""The page on which a person marks written answers, settles doubts and scores groups."""

@@ -1,0 +1,87 @@
+"""The home of all marks, from the sheets and from the page. Entries are added, and never changed.
+
+It is an SQLite file of its own, so a writer waits for no run of the grader, and a kill loses
+nothing that was saved.
+"""
+
+import contextlib
+import sqlite3
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Literal
+
+import msgspec
+
+from rlgrade.errors import UserError
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One value, of a student's cell or of something that the whole class shares."""
+
+    # A column of the sheets, or the name of what is shared.
+    column: str
+    text: str = ""
+    # For a written mark, the rubric's items that apply. `text` is then added to their points.
+    items: tuple[str, ...] = ()
+    # For an item of a rubric, its points, and whether students see it.
+    points: float = 0
+    shown: bool = False
+    # The student's id at the time, and their name in the download, which no roster changes.
+    student: str = ""
+    handin: str = ""
+    # The fingerprint of the attempt that it was given to.
+    attempt: str = ""
+    # The marker, or the place in a file.
+    by: str = ""
+    from_file: bool = False
+    # The serials of the entries that its marker saw, and meant to replace.
+    replaces: tuple[int, ...] = ()
+    serial: int = 0
+    at: datetime | None = None
+    format: Literal[1] = 1
+
+    @property
+    def blank(self) -> bool:
+        return not (self.text or self.items)
+
+
+class MarkLog:
+    def __init__(self, path: Path) -> None:
+        self._path = path
+
+    def add(self, entries: Sequence[Entry]) -> int:
+        """Keep all of them or none. Return the serial of the last."""
+        now = datetime.now(UTC).replace(microsecond=0)
+        rows = [[msgspec.json.encode(replace(entry, at=now)).decode()] for entry in entries]
+        if not rows:
+            return 0
+        with self._open() as database:
+            database.executemany("INSERT INTO entries (entry) VALUES (?)", rows)
+            return database.execute("SELECT max(serial) FROM entries").fetchone()[0]
+
+    def after(self, serial: int) -> list[Entry]:
+        if not self._path.exists():
+            return []
+        with self._open() as database:
+            rows = database.execute(
+                "SELECT json_set(entry, '$.serial', serial) FROM entries"
+                " WHERE serial > ? ORDER BY serial",
+                [serial],
+            )
+            return [msgspec.json.decode(text, type=Entry) for (text,) in rows]
+
+    @contextlib.contextmanager
+    def _open(self) -> Iterator[sqlite3.Connection]:
+        try:
+            with contextlib.closing(sqlite3.connect(self._path, timeout=30)) as database, database:
+                database.execute(
+                    "CREATE TABLE IF NOT EXISTS entries (serial INTEGER PRIMARY KEY, entry TEXT)"
+                )
+                yield database
+        except sqlite3.Error as error:
+            raise UserError(f"the marks in {self._path} cannot be used: {error}") from error
+        except msgspec.DecodeError as error:
+            raise UserError(f"{self._path} is damaged, or from a newer rlgrade: {error}") from error

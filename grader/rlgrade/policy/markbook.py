@@ -1,0 +1,106 @@
+"""Works out, from the log of marks, whose each entry is and which entries stand.
+
+An entry stands until a later one names it in `replaces`, or its file says something else. So two
+people who mark the same thing unaware of each other leave two entries standing: a conflict.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+
+from rlgrade.platforms.base import Handin
+from rlgrade.policy.mark_log import Entry, MarkLog
+from rlgrade.policy.students import Student
+
+# In place of a student's id, for rubrics and groups.
+EVERYONE = ""
+
+
+class Markbook:
+    def __init__(self, log: MarkLog, students: Sequence[Student]) -> None:
+        # Ids that have marks from the page, and are no longer in the class.
+        self.strangers: set[str] = set()
+        # By student, oldest first.
+        self.history: dict[str, list[Entry]] = defaultdict(list)
+        self.serial = 0
+        self._log = log
+        self._students = {student.id: student for student in students}
+        self._authors: dict[str, set[str]] = defaultdict(set)
+        for student in students:
+            for handin in student.handins:
+                self._authors[_name(handin)].add(student.id)
+        self._standing: dict[str, dict[str, list[Entry]]] = defaultdict(dict)
+        self._filed: dict[tuple[str, str], Entry] = {}
+        self.refresh()
+
+    def refresh(self) -> None:
+        """Take in what anyone has saved since."""
+        for entry in self._log.after(self.serial):
+            self.serial = entry.serial
+            owners = self._owners(entry)
+            if not owners and not entry.from_file:
+                self.strangers.add(entry.student)
+            for owner in owners:
+                self._note(owner, entry)
+
+    def add(self, entries: Iterable[Entry]) -> int:
+        """Save them, and return the serial of the last."""
+        serial = self._log.add([self._with_handin(entry) for entry in entries])
+        self.refresh()
+        return serial
+
+    def copy_in(self, entries: Iterable[Entry], known: Iterable[tuple[str, str]]) -> None:
+        """Record what has changed in files that now hold `entries`, and once held `known`."""
+        now = {key: Entry(key[1], student=key[0]) for key in known}
+        now |= {(entry.student, entry.column): entry for entry in entries}
+        self.add(
+            replace(entry, from_file=True)
+            for key, entry in now.items()
+            if not (old := self._filed.get(key))
+            or (old.text, old.points) != (entry.text, entry.points)
+        )
+
+    @property
+    def filed(self) -> Mapping[tuple[str, str], Entry]:
+        """What the files last said, by student and column."""
+        return self._filed
+
+    def columns(self, owner: str) -> list[str]:
+        """Those that have a value, in the order in which they first got one."""
+        return [column for column, entries in self._standing[owner].items() if entries]
+
+    def standing(self, owner: str, column: str) -> list[Entry]:
+        """Oldest first."""
+        return self._standing[owner].get(column, [])
+
+    def latest(self, owner: str, column: str) -> Entry:
+        return (self.standing(owner, column) or [Entry(column)])[-1]
+
+    def _note(self, owner: str, entry: Entry) -> None:
+        kept = [
+            each
+            for each in self.standing(owner, entry.column)
+            if each.serial not in entry.replaces and not (each.from_file and entry.from_file)
+        ]
+        self._standing[owner][entry.column] = kept if entry.blank else [*kept, entry]
+        self.history[owner].append(entry)
+        if entry.from_file:
+            self._filed[owner, entry.column] = entry
+
+    def _owners(self, entry: Entry) -> set[str]:
+        """Marks follow the work, since a roster can give its author, or authors, other ids."""
+        authors = self._authors.get(entry.handin, set())
+        if authors and entry.student not in authors:
+            return authors
+        known = entry.student == EVERYONE or entry.student in self._students
+        return {entry.student} if known else set()
+
+    def _with_handin(self, entry: Entry) -> Entry:
+        handin = self._students[entry.student].handin if entry.student else None
+        name = _name(handin) if handin else ""
+        # A mark for one member of a team must not pass to the others if that one leaves.
+        return replace(entry, handin=name if len(self._authors.get(name, ())) == 1 else "")
+
+
+def _name(handin: Handin) -> str:
+    return "\n".join([handin.layout, handin.student, handin.email.lower()])

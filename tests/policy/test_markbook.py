@@ -1,0 +1,29 @@
+"""Whose a mark is, when the class changes around it."""
+
+from rlgrade.platforms.base import Handin
+from rlgrade.policy.mark_log import Entry, MarkLog
+from rlgrade.policy.markbook import Markbook
+from rlgrade.policy.students import Student
+
+TEAM = Handin("Moodle", "team")
+
+
+def book(folder, *ids):
+    students = [Student(each, "", (TEAM,), None) for each in ids]
+    return Markbook(MarkLog(folder / "marks.sqlite"), students)
+
+
+def test_a_teams_mark_goes_to_each_member_once_a_roster_names_them(tmp_path):
+    book(tmp_path, "team").add([Entry("why", "3", student="team")])
+    book(tmp_path, "al", "bo").add([Entry("why", "4", student="bo", replaces=(1,))])
+    marks = book(tmp_path, "al", "bo")
+    assert [[each.text for each in marks.standing(id, "why")] for id in ("al", "bo")] == [
+        ["3"],
+        ["4"],
+    ]
+
+
+def test_a_members_own_mark_does_not_pass_to_the_rest_of_the_team(tmp_path):
+    book(tmp_path, "al", "bo").add([Entry("override", "0", student="bo")])
+    marks = book(tmp_path, "al")
+    assert not marks.standing("al", "override") and marks.strangers == {"bo"}

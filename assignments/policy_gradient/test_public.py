@@ -28,6 +28,11 @@ def expect_per_game(given, expected, what):
         expect_close(values, right, WITHIN, name, axes=("step",))
 
 
+def expect_integers(actions, what):
+    dtype = np.asarray(actions).dtype
+    expect_that(dtype.kind in "iu", f"{what} should be integers, and have the type {dtype}")
+
+
 def only_gradient(optimizer):
     steps = optimizer.steps
     expect_that(steps == 1, f"you called step on the given optimizer {steps} times, not once")
@@ -55,8 +60,7 @@ def test_certain_actions(student, rng):
     probabilities = frozen(np.array([[0.0, 1, 0], [1, 0, 0], [0, 0, 1], [0, 1, 0]]))
     given = student.sample_actions(probabilities, rng)
     expect_close(given, [1, 0, 2, 1], what="actions", axes=("row",))
-    kind = np.asarray(given).dtype
-    expect_that(kind.kind in "iu", f"the actions should be integers, and have the type {kind}")
+    expect_integers(given, "the actions")
 
 
 @pytest.mark.points(3)
@@ -127,6 +131,7 @@ def test_scripted_games(student, rng, lengths, cut_short):
         )
         expect_close(observations, right.observations, WITHIN, f"{name}'s observations")
         expect_close(actions, right.actions, what=f"{name}'s actions", axes=("step",))
+        expect_integers(actions, f"{name}'s actions")
         expect_close(rewards, right.rewards, WITHIN, f"{name}'s rewards", axes=("step",))
 
 

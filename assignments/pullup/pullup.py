@@ -34,9 +34,9 @@ def joint_torques(
     """Return the torques of a PD controller with limited strength, shape (bodies, joints).
 
     `targets`, `angles` and `speeds` have shape (bodies, joints); `kp`, `kd` and `strength`
-    have shape (joints,). Each torque is `kp` times the angle still to go, less `kd` times the
-    speed, and that total is limited to its joint's strength in either direction. Joints cannot
-    turn full circle, so do not wrap angles. Leave the arguments unchanged.
+    are positive, with shape (joints,). Each torque is `kp` times the angle still to go, less `kd`
+    times the speed, and that total is limited to its joint's strength in either direction. Joints
+    cannot turn full circle, so do not wrap angles. Leave the arguments unchanged.
     """
     # TODO: about 2 lines.
     raise NotImplementedError("joint_torques")
@@ -47,7 +47,7 @@ def target_angles(
 ) -> FloatArray:
     """Return the pose that each body's own policy aims for, shape (bodies, joints).
 
-    `features` has shape (bodies, F), and `low` and `high` have shape (joints,), for any sizes.
+    `features` has shape (bodies, F), and `low` < `high` have shape (joints,), for any sizes.
     Row i of `parameters`, shape (bodies, joints * (F + 1)), is the policy of body i: the first
     joint's F weights and then its bias, the second joint's F weights and then its bias, and so on.
 

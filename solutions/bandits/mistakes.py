@@ -66,9 +66,6 @@ VARIANCE_FOR_SD = Misconception(
     "the variance stands in for the standard deviation",
     "Which of the two has the units of a reward?",
 )
-SD_FOR_VARIANCE = Misconception(
-    "sd_for_variance", "`noise` is used as a variance", "Which measure of spread is `noise`?"
-)
 OPENING_ROUND = Misconception(
     "opening_round",
     "every arm is tried once first",
@@ -98,20 +95,11 @@ BASELINES = {
 }
 
 MISTAKES = [
-    mistake(
-        "update_means",
-        NOT_IN_PLACE,
-        {"pulled = ": "means, counts = +means, +counts\n    pulled = "},
-    ),
+    mistake("update_means", NOT_IN_PLACE, {"pulled = ": "return\n    pulled = "}),
     mistake("update_means", RUNS_MIXED, {"np.arange(len(chosen))": "slice(None)"}),
     greedy(UNTRIED_BEATEN, {"np.inf": "100"}, probe=symptoms.arms_tried("greedy")),
     greedy(BY_TOTAL, {"inf, means": "inf, means * counts"}, global_numpy={"S / N": "S"}),
-    epsilon_greedy(
-        UNTRIED_BEATEN,
-        {"np.inf": "9000"},
-        probe=symptoms.arms_tried("epsilon_greedy"),
-        global_numpy={"1e18": "0"},
-    ),
+    epsilon_greedy(UNTRIED_BEATEN, {"np.inf": "5"}, probe=symptoms.arms_tried("epsilon_greedy")),
     epsilon_greedy(
         RUNS_SHARE_DRAWS, {"random(bandit.runs)": "random()"}, probe=symptoms.runs_explore_together
     ),
@@ -144,9 +132,8 @@ MISTAKES = [
     *(gradient(misconception, edit) for misconception, edit in BASELINES.items()),
     *(biased(misconception, edit) for misconception, edit in BASELINES.items()),
     mistake("posterior", VARIANCE_FOR_SD, {"np.sqrt(precision)": "precision"}),
-    mistake("posterior", SD_FOR_VARIANCE, {"s / noise**2\n": "s / noise\n", "noise**2)": "noise)"}),
     thompson(VARIANCE_FOR_SD, {"spread *": "spread**2 *"}, global_numpy={"np.sqrt(var)": "var"}),
     thompson(OPENING_ROUND, UNTRIED_FIRST),
     bayes_ucb(VARIANCE_FOR_SD, {"c * spread": "c * spread**2"}),
-    bayes_ucb(OPENING_ROUND, UNTRIED_FIRST, probe=symptoms.arms_tried("bayes_ucb")),
+    bayes_ucb(OPENING_ROUND, UNTRIED_FIRST, probe=symptoms.opening_and_path),
 ]

@@ -62,6 +62,10 @@ def arms_tried(agent: str) -> Probe:
     ]
 
 
+def opening_and_path(code: Student) -> object:
+    return arms_tried("bayes_ucb")(code), path("bayes_ucb")(code)
+
+
 def exploration(code: Student) -> object:
     """The share of each arm at ε = 0.8 and at ε = 0.1, once the best is known."""
     script = steady([1, 4, 2, 3], 600, 36)

@@ -95,7 +95,7 @@ def play_games(network: Network, envs: Envs, rng: np.random.Generator) -> list[G
     afresh in every call, with `rng` or any other generator. A game ends with the first step that
     is terminated or truncated, and includes that step. Its copy then starts again by itself: it
     still needs a legal action, but what it does belongs to no game. Stop as soon as every game
-    has ended, however long that takes.
+    has ended, however long that takes. A game's actions are integers.
     """
     ### BEGIN SOLUTION
     current, _ = envs.reset()

@@ -140,9 +140,9 @@ def test_normalize(student, rng):
 @pytest.mark.points(3)
 def test_no_spread(student, rng):
     """Gives zeros when all returns are equal, and only then."""
-    # Small whole numbers, whose spread is exactly 0 however it is summed.
+    # Small whole numbers, or a lone one, have a spread of exactly 0 however it is summed.
     level = float(rng.integers(2, 9))
-    for levels in ([[level] * 3, [level]], [[-level]], [[0.0, 0.0]], [[level] * 2, [0.0]]):
+    for levels in ([[level] * 3, [level]], [[-2.9]], [[0.0, 0.0]], [[level] * 2, [0.0]]):
         expect_agrees(student, reference.normalize_returns, [[list(map(np.array, levels))]])
 
 
@@ -221,7 +221,8 @@ def test_update(student, rng, kind, sizes, activation, lengths):
     network, gamma = random_network(rng, sizes, activation), rng.uniform(0.5, 0.85)
     optimizer = student.hold(NotingAdam(network, 0.1))
     batches = [[random_game(rng, sizes, length) for length in lengths] for _ in range(2)]
-    # The first has advantages far from 0, which clipping would change. The second has only zeros.
+    # Then logits far apart and advantages far from 0, which clipping would change, and only zeros.
+    batches.append([random_game(rng, sizes, 2, spread=10) for _ in range(2)])
     batches.append([random_game(rng, sizes, 120)])
     batches.append([random_game(rng, sizes, 1)._replace(rewards=np.ones(1)) for _ in range(2)])
     for games in batches:
@@ -231,11 +232,12 @@ def test_update(student, rng, kind, sizes, activation, lengths):
     expect_updates(optimizer, network, 0.1, batches, gamma)
 
 
-def random_game(rng, sizes, length):
+def random_game(rng, sizes, length, spread=1):
     rewards = rng.uniform(-2, 2, length)
     # A last reward far from the rest keeps the spread of the returns well above rounding.
     rewards[-1] += 20
-    return Game(rng.normal(size=(length, sizes[0])), rng.integers(sizes[-1], size=length), rewards)
+    observations = rng.normal(0, spread, (length, sizes[0]))
+    return Game(observations, rng.integers(sizes[-1], size=length), rewards)
 
 
 @pytest.mark.points(4)

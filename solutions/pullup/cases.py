@@ -7,7 +7,7 @@ from drills import POSES, TERMINATES, TRUNCATES, Outcome, Scripted, Supervised, 
 from numpy.typing import ArrayLike
 from pullup import KD, KP, act, refit
 
-from rlgrade.judge import Chances, expect_actions
+from rlgrade.judge import Chances, expect_actions, expect_that
 from rlgrade_envs.gymnast import ANGLES, HIGH, LOW, OBSERVATION_SIZE, SPEEDS, STRENGTH, SWING
 from rlgrade_tools.arrays import BoolArray, FloatArray
 
@@ -16,8 +16,8 @@ EDGES = np.array([-2.4, -1.75, -1.1, -0.55, -0.02, 0.02, 0.55, 1.1, 1.75, 2.4])
 CHANCES = np.diff([0.0, *map(NormalDist().cdf, EDGES), 1.0])
 CENTRES = np.concatenate([[-3.0], (EDGES[:-1] + EDGES[1:]) / 2, [3.0]])
 
-# The features that `Examined` shows: none, and then each one alone.
-FEATURES = np.vstack([np.zeros(3), np.eye(3) / 2])
+# The features that `Examined` shows: none, each one alone, and a mixture.
+FEATURES = np.vstack([np.zeros(3), np.eye(3) / 2, [-0.4, 0.3, -0.5]])
 
 # The search on real gymnasts. benchmarks/pullup_reliability.py measures how often it misses.
 POPULATION, GENERATIONS, SEARCH_STEPS, ATTEMPTS = 64, 3, 80, 7
@@ -73,11 +73,11 @@ class Examined(Scripted):
     STEPS = SHOWN + 3
 
     def __init__(self, count: int, rng: np.random.Generator) -> None:
-        self._speeds, self._goal = rng.uniform(-1, 1, (2, 4))
+        self.speeds, self._goal = rng.uniform(-1, 1, (2, 4))
         observations = np.zeros((self.STEPS + 1, count, OBSERVATION_SIZE))
         observations[: self.SHOWN, :, SWING] = FEATURES.repeat(len(POSES), axis=0)[:, None]
         observations[: self.SHOWN, :, ANGLES] = np.tile(POSES, (len(FEATURES), 1))[:, None]
-        observations[..., SPEEDS] = self._speeds
+        observations[..., SPEEDS] = self.speeds
         self._lengths = np.resize(np.arange(self.STEPS, self.SHOWN, -1), count)
         endings = np.zeros((self.STEPS, count), dtype=int)
         endings[self._lengths - 1, np.arange(count)] = rng.choice([TERMINATES, TRUNCATES], count)
@@ -94,18 +94,22 @@ class Examined(Scripted):
             rewards += prizes
         return observations, rewards, terminated, truncated, info
 
-    def parameters_behind(self, actions: FloatArray) -> FloatArray:
-        """Return the parameters that gave one batch's actions, shape (STEPS, count, joints).
 
-        In the pose nearest the target no joint is at its limit, so `act` can be inverted there.
-        """
-        shown = actions[: self.SHOWN].reshape(len(FEATURES), len(POSES), -1, 4)
-        implied = POSES[:, None] + (shown * STRENGTH + KD * self._speeds) / KP
-        targets = np.take_along_axis(implied, np.abs(shown).argmin(axis=1, keepdims=True), axis=1)
-        squashed = 2 * (targets[:, 0] - LOW) / (HIGH - LOW) - 1
-        biases, *drives = np.arctanh(squashed.clip(-1 + 1e-12, 1 - 1e-12))
-        weights = [2 * (drive - biases) for drive in drives]
-        return np.stack([*weights, biases], axis=-1).reshape(self.num_envs, -1)
+def parameters_behind(envs: Examined, actions: FloatArray) -> FloatArray:
+    """Return the parameters that gave one batch's actions, shape (STEPS, count, joints).
+
+    In the pose nearest the target no joint is at its limit, so `act` can be inverted there.
+    """
+    shown = actions[: envs.SHOWN].reshape(len(FEATURES), len(POSES), -1, 4)
+    implied = POSES[:, None] + (shown * STRENGTH + KD * envs.speeds) / KP
+    targets = np.take_along_axis(implied, np.abs(shown).argmin(axis=1, keepdims=True), axis=1)
+    squashed = 2 * (targets[:, 0] - LOW) / (HIGH - LOW) - 1
+    biases, *drives, _ = np.arctanh(squashed.clip(-1 + 1e-12, 1 - 1e-12))
+    weights = 2 * (np.array(drives) - biases)
+    misses = np.abs(np.tanh(biases + np.tensordot(FEATURES[-1], weights, 1)) - squashed[-1])
+    # A few may miss, since rounding spoils the inverse of a tanh that is nearly 1.
+    expect_that(np.mean(misses > 0.01) < 0.01, "the actions are not those of `act`")
+    return np.stack([*weights, biases], axis=-1).reshape(envs.num_envs, -1)
 
 
 class Hurried(Supervised):

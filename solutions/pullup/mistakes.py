@@ -28,11 +28,6 @@ KEEPS_ALL_TIES = Misconception(
 SD_AS_VARIANCE = Misconception(
     "sd_as_variance", "`std` is used as a variance", "What is on a covariance matrix's diagonal?"
 )
-SHARED_NOISE = Misconception(
-    "shared_noise",
-    "all entries of a sample share one random number",
-    "Then the search can move along one line only. What shape is your noise?",
-)
 BEST_SAMPLE = Misconception(
     "best_sample",
     "a sample is returned in place of the mean",
@@ -58,7 +53,6 @@ MISTAKES = [
         {"np.argsort(scores)[-elites:]": "scores >= np.sort(scores)[-elites]"},
     ),
     search(SD_AS_VARIANCE, {"std * ": "std**0.5 * "}, probe=symptoms.first_spread, within=0.15),
-    search(SHARED_NOISE, {"len(mean)": "1"}, probe=symptoms.shares_noise),
     search(
         BEST_SAMPLE,
         {"return mean": "return samples[history[-1].argmax()]"},

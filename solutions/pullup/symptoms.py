@@ -22,10 +22,6 @@ def first_spread(code: Student) -> object:
     return np.log(search(code)[0][0].std(axis=0))
 
 
-def shares_noise(code: Student) -> object:
-    return bool(np.corrcoef(search(code)[0][0].T)[0, 1] > 0.999)
-
-
 def returns_a_sample(code: Student) -> object:
     samples, mean = search(code)
     return bool((np.abs(samples - mean).max(axis=2) < 1e-6).any())

@@ -153,7 +153,7 @@ def expect_refit(student, rng, population, size, elites, min_std):
 @pytest.mark.points(4, question="refit")
 def test_refit_elites(student, rng):
     """Fits the best samples, whatever the sign of the scores and the number of elites."""
-    for population, size, elites in ((30, 5, 7), (6, 6, 3), (8, 3, 8), (9, 1, 4)):
+    for population, size, elites in ((30, 5, 7), (6, 6, 3), (8, 3, 8), (9, 1, 4), (1, 2, 1)):
         expect_refit(student, rng, population, size, elites, min_std=0.0)
 
 
@@ -233,7 +233,7 @@ def expect_stated_search(student, rng):
     parameters, scores = learned(student, held, generations, rng.spawn(1)[0])
     paid = numbers(held.paid, (generations, count), "the episodes played")
     actions = numbers(held.actions, (generations * envs.STEPS, count, 4), "the actions")
-    samples = np.array([envs.parameters_behind(each) for each in np.split(actions, generations)])
+    samples = np.array([cases.parameters_behind(envs, a) for a in np.split(actions, generations)])
     start = np.zeros(16), np.full(16, reference.START_STD)
     expected, draws = walk(samples, paid, *start, reference.ELITES, reference.MIN_STD)
     expect_close(scores, paid, within=1e-3, what="scores")

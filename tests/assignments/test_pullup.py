@@ -16,7 +16,8 @@ def test_examined_gymnasts_reveal_every_parameter_and_their_returns(precision, w
         return reference.act(parameters, seen).astype(precision)
 
     returns = reference.rollout_returns(envs, policy, 1.0)
-    assert envs.parameters_behind(np.array(envs.actions)) == pytest.approx(parameters, abs=within)
+    revealed = cases.parameters_behind(envs, np.array(envs.actions))
+    assert revealed == pytest.approx(parameters, abs=within)
     assert returns == pytest.approx(envs.paid[0])
     # No rounding may change which samples are the elites.
     assert np.diff(np.sort(returns)).min() > 0.3

@@ -97,9 +97,9 @@ BASELINES = {
 MISTAKES = [
     mistake("update_means", NOT_IN_PLACE, {"pulled = ": "return\n    pulled = "}),
     mistake("update_means", RUNS_MIXED, {"np.arange(len(chosen))": "slice(None)"}),
-    greedy(UNTRIED_BEATEN, {"np.inf": "100"}, probe=symptoms.arms_tried("greedy")),
+    greedy(UNTRIED_BEATEN, {"np.inf": "0"}, probe=symptoms.arms_tried("greedy")),
     greedy(BY_TOTAL, {"inf, means": "inf, means * counts"}, global_numpy={"S / N": "S"}),
-    epsilon_greedy(UNTRIED_BEATEN, {"np.inf": "5"}, probe=symptoms.arms_tried("epsilon_greedy")),
+    epsilon_greedy(UNTRIED_BEATEN, {"np.inf": "0"}, probe=symptoms.arms_tried("epsilon_greedy")),
     epsilon_greedy(
         RUNS_SHARE_DRAWS, {"random(bandit.runs)": "random()"}, probe=symptoms.runs_explore_together
     ),
@@ -112,7 +112,7 @@ MISTAKES = [
     epsilon_greedy(common.EXPLORES_OTHERS_ONLY, OTHER_ARM),
     ucb(
         UNTRIED_BEATEN,
-        {"np.full(bandit.runs, t)": "np.where(counts, means, 1000).argmax(1)"},
+        {"np.full(bandit.runs, t)": "np.where(counts, means, 0).argmax(1)"},
         probe=symptoms.arms_tried("ucb"),
     ),
     ucb(T_FROM_ONE, {"log(t)": "log(t + 1)"}, global_numpy={"log(t)": "log(t + 1)"}),

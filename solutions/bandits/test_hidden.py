@@ -125,6 +125,8 @@ def test_long_run(student, rng, agent):
         prior_mean=rng.uniform(2.1, 2.4),
         prior_sd=rng.uniform(0.2, 0.35),
     )
+    # NumPy reuses small arrays that were just freed, so a table from `np.empty` now holds NaN.
+    student.hold(lambda shape: [np.full(shape, np.nan) for _ in range(8)])(case.values.shape)
     expect_rule(student, agent, case, rng)
 
 

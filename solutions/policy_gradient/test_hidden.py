@@ -222,7 +222,7 @@ def test_update(student, rng, kind, sizes, activation, lengths):
     optimizer = student.hold(NotingAdam(network, 0.1))
     batches = [[random_game(rng, sizes, length) for length in lengths] for _ in range(2)]
     # Then logits far apart and advantages far from 0, which clipping would change, and only zeros.
-    batches.append([random_game(rng, sizes, 2, spread=10) for _ in range(2)])
+    batches.append([random_game(rng, sizes, 2, spread=10)])
     batches.append([random_game(rng, sizes, 120)])
     batches.append([random_game(rng, sizes, 1)._replace(rewards=np.ones(1)) for _ in range(2)])
     for games in batches:

@@ -24,4 +24,4 @@ def first_spread(code: Student) -> object:
 
 def returns_a_sample(code: Student) -> object:
     samples, mean = search(code)
-    return bool((np.abs(samples - mean).max(axis=2) < 1e-6).any())
+    return bool((np.abs(samples - mean).max(axis=2) < 1e-6).sum() == 1)

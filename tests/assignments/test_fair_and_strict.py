@@ -44,6 +44,7 @@ WRONG = {
     "a last cell shared": ("tile_features", {CELL: "grid[tuple(cell % tiles)]"}),
     "a batch of tuples": ("ReplayBuffer", {"np.array(column)": "column"}),
     "100 for an untried arm": ("greedy", {"np.inf": "100"}),
+    "means that start empty": ("ucb", {"means = np.zeros": "means = np.empty"}),
     "a best value from -9000": ("optimal", {"values.argmax": "values.clip(-9000).argmax"}),
     "a shift by the minimum": ("distillation_loss", {"scaled.max": "scaled.min"}),
     "a shift by the mean": ("distillation_loss", {"scaled.max": "scaled.mean"}),

@@ -22,9 +22,6 @@ UNTRIED_BEATEN = Misconception(
     "an arm that pays well keeps the others from being tried",
     "What is an untried arm worth in your code? Could a reward be larger than that?",
 )
-BY_TOTAL = Misconception(
-    "by_total", "arms are ranked by their total reward", "Is an arm better for being pulled more?"
-)
 RUNS_SHARE_DRAWS = Misconception(
     "runs_share_draws", "runs explore together", "How many random numbers does one step need?"
 )
@@ -72,7 +69,6 @@ OPENING_ROUND = Misconception(
     "What does the posterior say about an arm that was never pulled?",
 )
 
-greedy = partial(mistake, "greedy", probe=symptoms.path("greedy"))
 epsilon_greedy = partial(
     mistake, "epsilon_greedy", probe=symptoms.exploration, within=symptoms.SHARES
 )
@@ -97,8 +93,7 @@ BASELINES = {
 MISTAKES = [
     mistake("update_means", NOT_IN_PLACE, {"pulled = ": "return\n    pulled = "}),
     mistake("update_means", RUNS_MIXED, {"np.arange(len(chosen))": "slice(None)"}),
-    greedy(UNTRIED_BEATEN, {"np.inf": "0"}, probe=symptoms.arms_tried("greedy")),
-    greedy(BY_TOTAL, {"inf, means": "inf, means * counts"}, global_numpy={"S / N": "S"}),
+    mistake("greedy", UNTRIED_BEATEN, {"np.inf": "0"}, probe=symptoms.arms_tried("greedy")),
     epsilon_greedy(UNTRIED_BEATEN, {"np.inf": "0"}, probe=symptoms.arms_tried("epsilon_greedy")),
     epsilon_greedy(
         RUNS_SHARE_DRAWS, {"random(bandit.runs)": "random()"}, probe=symptoms.runs_explore_together

@@ -46,7 +46,7 @@ MISTAKES = [
     rollout(common.TRUNCATION_IGNORED, {"(terminated | truncated)": "terminated"}),
     rollout(common.NO_DISCOUNT, {"weight *= gamma": "pass"}),
     rollout(common.REWARD_DISCOUNTED, {"weight = 1.0": "weight = gamma"}, loops={"t = 0": "t = 1"}),
-    mistake("refit", KEEPS_WORST, {"[-elites:]": "[:elites]"}, loops={", reverse=True": ""}),
+    mistake("refit", KEEPS_WORST, {"[-elites:]": "[:elites]"}, probe=symptoms.fit),
     mistake("refit", KEEPS_ALL_TIES, {"np.argsort": "scores >= np.sort", "elites:]": "elites]"}),
     search(SD_AS_VARIANCE, {"std * ": "std**0.5 * "}, probe=symptoms.first_spread, within=0.15),
     search(

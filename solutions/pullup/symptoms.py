@@ -1,4 +1,4 @@
-"""Probes for the search, whose results depend on its draws."""
+"""Probes for the search, whose results depend on its draws and on how it breaks ties."""
 
 import numpy as np
 from drills import Scorer
@@ -8,6 +8,10 @@ from rlgrade.judge.student import Student
 from rlgrade_tools.arrays import FloatArray
 
 MEAN, STD = np.array([3.0, -2.0]), np.array([4.0, 9.0])
+
+
+def fit(code: Student) -> object:
+    return code.refit(np.eye(5), np.array([2.0, 0, 4, 1, 3]), 2, 0.0)
 
 
 def search(code: Student) -> tuple[FloatArray, FloatArray]:

@@ -1,5 +1,6 @@
 """What grading finds out. A student may see all that `for_student` leaves."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from enum import StrEnum
 
@@ -124,11 +125,11 @@ class QuestionResult:
 
     @property
     def score(self) -> float:
-        return sum(check.points for check in self.checks if check.passed)
+        return _added(check.points for check in self.checks if check.passed)
 
     @property
     def max(self) -> float:
-        return sum(check.points for check in self.checks)
+        return _added(check.points for check in self.checks)
 
     @property
     def passed(self) -> bool:
@@ -154,7 +155,7 @@ class Result:
 
     @property
     def total(self) -> float:
-        return sum(question.score for question in self.questions)
+        return _added(question.score for question in self.questions)
 
     @property
     def passed(self) -> bool:
@@ -164,6 +165,11 @@ class Result:
     def held(self) -> bool:
         """Whether its score has to wait for a person."""
         return bool(self.doubts) or not self.status.scored
+
+
+def _added(points: Iterable[float]) -> float:
+    """Rounded, so that scaled checks add up to their question's points exactly."""
+    return round(sum(points), 9)
 
 
 def for_student(result: Result) -> Result:

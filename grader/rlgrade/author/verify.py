@@ -9,10 +9,10 @@ import click
 from tqdm import tqdm
 
 from rlgrade.author.generate import stale
-from rlgrade.author.handout import HANDOUT, question_headings
+from rlgrade.author.handout import question_headings
 from rlgrade.author.leaks import find_leaks, secret_lines
 from rlgrade.author.samples import Sample, samples
-from rlgrade.course import Assignment, read_text
+from rlgrade.course import HANDOUT, Assignment, read_text
 from rlgrade.results import Result, Status
 from rlgrade.sandbox.settings import Sandbox
 from rlgrade.terminal import question_text

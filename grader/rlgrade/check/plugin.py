@@ -9,6 +9,7 @@ import pytest
 from rlgrade.calls.local import LocalRunner
 from rlgrade.check.own import code_folder
 from rlgrade.course import SETTINGS, Assignment
+from rlgrade.course.changes import CHANGES
 from rlgrade.errors import Failure, UserError
 from rlgrade.judge.checks import (
     CHECK,
@@ -16,6 +17,7 @@ from rlgrade.judge.checks import (
     PUBLIC_CHECKS,
     Check,
     Setup,
+    weigh,
 )
 from rlgrade.judge.shipping import ship_by_value
 from rlgrade.terminal import note_text
@@ -38,6 +40,20 @@ def pytest_collect_file(file_path: Path) -> None:
     beside_settings = file_path.name == PUBLIC_CHECKS and file_path.with_name(SETTINGS).is_file()
     if beside_settings and str(file_path.parent) not in sys.path:
         sys.path.append(str(file_path.parent))
+
+
+def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
+    """Follow assignment.toml, where it has changed a question's points or dropped it."""
+    checks = [item for item in items if isinstance(item, pytest.Function) and _is_check(item)]
+    for folder in {item.path.parent for item in checks}:
+        if (folder / CHANGES).is_file():
+            own = [item for item in checks if item.path.parent == folder]
+            try:
+                assignment = Assignment.read(folder)
+                kept = weigh(own, assignment, assignment.recorded.totals).values()
+            except UserError as error:
+                pytest.exit(str(error), 4)
+            items[:] = [item for item in items if item not in own or item in kept]
 
 
 @pytest.fixture(scope="session")

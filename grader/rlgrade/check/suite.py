@@ -12,7 +12,7 @@ from rlgrade.check.session import Outcome, Session
 from rlgrade.course import Assignment
 from rlgrade.course.modules import search_path
 from rlgrade.errors import UserError, describe
-from rlgrade.judge.checks import Check, Setup, describe_check
+from rlgrade.judge.checks import HIDDEN_CHECKS, Check, Setup, marked_totals, weigh
 
 T = TypeVar("T")
 
@@ -93,7 +93,10 @@ class Suite:
     def _open(self) -> None:
         self._session = Session(self._setup, self._files)
         assignment = self._setup.assignment
-        self._items = {describe_check(item, assignment): item for item in self._session.items}
+        self.totals = marked_totals(self._session.items, assignment)
+        complete = assignment.is_changed and any(f.name == HIDDEN_CHECKS for f in self._files)
+        totals = self.totals if complete else assignment.recorded.totals
+        self._items = weigh(self._session.items, assignment, totals)
         self._arguments: dict[Check, dict[str, Any]] = {}
 
     def _start(self, runner: Runner) -> None:

@@ -13,14 +13,18 @@ from typing import Annotated, Literal
 
 import msgspec
 
+from rlgrade.course import changes
 from rlgrade.errors import UserError
 
 SETTINGS = "assignment.toml"
+HANDOUT = "README.md"
 # The package under solutions/ that every assignment's secret files may import.
 SHARED = "_shared"
 BUNDLED_COURSE = Path(sysconfig.get_path("data"), "share", "rlgrade", "course")
 
 Positive = Annotated[float, msgspec.Meta(gt=0)]
+# With 0, a question is dropped.
+Points = Annotated[float, msgspec.Meta(ge=0)]
 
 
 def read_text(path: Path) -> str:
@@ -39,7 +43,7 @@ def _is_requirement(line: str) -> bool:
 
 
 class Question(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    points: Positive
+    points: Points
     uses: tuple[str, ...] = ()
 
 
@@ -51,7 +55,7 @@ class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     files: tuple[str, ...]
     questions: dict[str, Question]
     provided: tuple[str, ...] = ()
-    written: dict[str, Positive] = {}
+    written: dict[str, Points] = {}
     seconds: Positive = 2
     lab: bool = False
     requires: tuple[str, ...] = ()
@@ -80,9 +84,10 @@ class Assignment:
             settings = msgspec.convert(tomllib.loads(read_text(path)), Settings)
         except (tomllib.TOMLDecodeError, msgspec.ValidationError) as error:
             raise UserError(f"{path}: {error}") from error
-        assignment = cls(folder.resolve(), settings)
+        written = {name: points for name, points in settings.written.items() if points}
+        assignment = cls(folder.resolve(), msgspec.structs.replace(settings, written=written))
         used = {name for question in settings.questions.values() for name in question.uses}
-        if unknown := used - settings.questions.keys():
+        if unknown := used - settings.questions.keys() - assignment.dropped.keys():
             raise UserError(f"{path}: `uses` names {min(unknown)}, which is not a question")
         return assignment
 
@@ -98,9 +103,72 @@ class Assignment:
     def lab(self) -> bool:
         return self.settings.lab
 
-    @property
+    @cached_property
     def questions(self) -> dict[str, Question]:
-        return self.settings.questions
+        """Those that are set. What used a dropped one uses whatever that one does."""
+        kept = {name: each for name, each in self.settings.questions.items() if each.points}
+        if not self.dropped:
+            return kept
+        return {
+            name: Question(each.points, tuple(q for q in kept if q in self.reached_from(name)))
+            for name, each in kept.items()
+        }
+
+    @cached_property
+    def recorded(self) -> changes.Changes:
+        """The changes as `rlgrade generate` last found them."""
+        path = self.public / changes.CHANGES
+        try:
+            return msgspec.json.decode(path.read_bytes(), type=changes.Changes)
+        except FileNotFoundError:
+            return changes.Changes(1)
+        except msgspec.DecodeError as error:
+            raise UserError(f"{path}: {error}. Delete it, and run `rlgrade generate`.") from error
+
+    @cached_property
+    def dropped(self) -> dict[str, tuple[str, ...]]:
+        """Each question that has 0 points or has lost its line, and the questions that it uses.
+
+        Its heading tells a deleted question from a TODO that never was one.
+        """
+        listed = self.settings.questions
+        found = {name: each.uses for name, each in listed.items() if not each.points}
+        if not (self.course.root / "solutions" / self.name).is_dir():
+            return {n: uses for n, uses in self.recorded.dropped.items() if n not in listed} | found
+        known = {*self._stated, *self.recorded.dropped}
+        if deleted := known - listed.keys():
+            deleted &= changes.solved_names(self._whole_reference)
+        for name in sorted(deleted):
+            used = changes.used_by([name], self._whole_reference) - {name}
+            found[name] = tuple(sorted(used & {*listed, *deleted}))
+        return dict(sorted(found.items()))
+
+    @cached_property
+    def given(self) -> set[str]:
+        """The dropped questions whose reference students get. The others are removed."""
+        if not self.dropped:
+            return set()
+        files = [file for folder in (self.public, self.secret) for file in folder.glob("*.py")]
+        checks = [file for file in files if file.name.startswith("test_")]
+        public = [file for file in files if file.parent == self.public and file not in checks]
+        return changes.still_used(
+            self.dropped,
+            self._whole_reference,
+            (read_text(file) for file in public if file.name not in self.settings.files),
+            map(read_text, checks),
+            (name for question in self.questions for name in self.reached_from(question)),
+        )
+
+    @property
+    def is_changed(self) -> bool:
+        """Whether a question was dropped, or given other points, after its checks were written."""
+        differs = any(self._stated.get(n, q.points) != q.points for n, q in self.questions.items())
+        return differs or bool(self.dropped) or (self.public / changes.CHANGES).exists()
+
+    @cached_property
+    def _stated(self) -> dict[str, float]:
+        path = self.public / HANDOUT
+        return changes.stated_points(read_text(path)) if path.is_file() else {}
 
     @property
     def max(self) -> float:
@@ -139,9 +207,14 @@ class Assignment:
 
     def helpers(self, question: str) -> set[str]:
         """The other questions that this one uses, directly or not."""
+        return self.reached_from(question) - self.dropped.keys()
+
+    def reached_from(self, question: str) -> set[str]:
+        """As `helpers`, with the dropped questions."""
+        uses = {name: each.uses for name, each in self.settings.questions.items()} | self.dropped
         reached, pending = {question}, [question]
         while pending:
-            fresh = set(self.questions[pending.pop()].uses) - reached
+            fresh = set(uses.get(pending.pop(), ())) - reached
             reached |= fresh
             pending += fresh
         return reached - {question}
@@ -151,19 +224,31 @@ class Assignment:
 
     @cached_property
     def reference(self) -> dict[str, str]:
-        """The reference solution's text, by file name."""
-        return {name: read_text(self.secret / name) for name in self.settings.files}
+        """The reference solution's text, by file name. A dropped question is no solution in it."""
+        if not self.dropped:
+            return self._whole_reference
+        return {
+            name: changes.without(text, name, self.given, self.dropped.keys() - self.given)
+            for name, text in self._whole_reference.items()
+        }
+
+    @cached_property
+    def _whole_reference(self) -> dict[str, str]:
+        texts = {name: read_text(self.secret / name) for name in self.settings.files}
+        for name, text in texts.items():
+            try:
+                ast.parse(text)
+            except SyntaxError as error:
+                where = f"{self.secret / name}, line {error.lineno}"
+                raise UserError(f"{where}: {error.msg}") from error
+        return texts
 
     @cached_property
     def definitions(self) -> dict[str, tuple[str, ...]]:
         """The functions and classes of each reference file."""
         found = {}
         for name, text in self.reference.items():
-            try:
-                body = ast.parse(text).body
-            except SyntaxError as error:
-                where = f"{self.secret / name}, line {error.lineno}"
-                raise UserError(f"{where}: {error.msg}") from error
+            body = ast.parse(text).body
             kinds = (ast.FunctionDef, ast.ClassDef)
             found[name] = tuple(node.name for node in body if isinstance(node, kinds))
         if missing := set(self.questions).difference(*found.values()):

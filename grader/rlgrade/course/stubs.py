@@ -21,6 +21,11 @@ class Region:
     # The definitions that it lies in, outermost first.
     owners: tuple[str, ...]
 
+    @property
+    def names(self) -> tuple[str, ...]:
+        """The top-level names that it is the solution of."""
+        return self.owners[:1]
+
 
 def regions(text: str, file: str) -> list[Region]:
     """Return the solutions in a reference. A doubtful marker would leak one, so it is an error."""

@@ -18,9 +18,9 @@ def read_mistakes(assignment: Assignment) -> list[Mistake]:
     path = assignment.secret / MISTAKES
     mistakes = list(import_file(path, assignment.public).MISTAKES) if path.exists() else []
     for mistake in mistakes:
-        if mistake.question not in assignment.questions:
+        if mistake.question not in {*assignment.questions, *assignment.dropped}:
             raise UserError(f"{path}: {mistake.name} is for {mistake.question}, no question here")
-    return mistakes
+    return [mistake for mistake in mistakes if mistake.question in assignment.questions]
 
 
 def forms(
@@ -67,7 +67,8 @@ def completed(assignment: Assignment, files: Mapping[str, str]) -> dict[str, str
     whole = dict(files)
     for name, reference in assignment.reference.items():
         text = files.get(name, "")
-        if not _bound(text) >= set(assignment.questions_in(name)):
+        given = assignment.given.intersection(assignment.definitions[name])
+        if not _bound(text) >= {*assignment.questions_in(name), *given}:
             whole[name] = f"{reference}\n\n{text}"
     return whole
 

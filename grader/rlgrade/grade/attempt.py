@@ -1,5 +1,6 @@
 """Grades questions with a submission loaded in one way, so that one bug costs once."""
 
+import itertools
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from functools import cached_property
@@ -124,7 +125,12 @@ class Attempt:
             misfit = any(result.reason in MISFITS for result in results.values())
             passed = self._called(name, lendable - failed) if misfit else set()
             loans = self._loans.to_try(name, helpers, passed, endless)
-            mended, lent = self._best_of(loans, missed, failed)
+            # Work that was begun before a question was dropped still has that one's TODO.
+            if given := self._assignment.given:
+                given = given & self._submission.reach.names_from(name)
+            if given:
+                loans = itertools.chain([self._loans.of(given | helpers, name)], loans)
+            mended, lent = self._best_of(loans, missed, failed | given)
             results |= mended
             self._helped_by[name] = lent
             helpers = lent or helpers

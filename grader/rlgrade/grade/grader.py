@@ -134,5 +134,6 @@ def _confirm_points(assignment: Assignment, checks: list[Check]) -> None:
         if abs(points - question.points) > 1e-9:
             raise UserError(
                 f"{assignment.name}: the checks of {name} are worth {points:g} points, "
-                f"and assignment.toml says {question.points:g}"
+                f"and assignment.toml says {question.points:g}. "
+                f"`rlgrade generate {assignment.name}` scales them to that."
             )

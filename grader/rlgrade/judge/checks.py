@@ -3,8 +3,9 @@
 import contextlib
 import functools
 import inspect
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
 from types import CodeType
 
 import numpy as np
@@ -77,7 +78,7 @@ def describe_check(item: pytest.Function, assignment: Assignment) -> Check:
         with contextlib.suppress(LookupError, ValueError):
             title = title.format(**case.params)
     question = marker.kwargs.get("question") or _question_of(item, assignment)
-    if question not in assignment.questions:
+    if question not in assignment.questions and question not in assignment.dropped:
         known = ", ".join(assignment.questions)
         raise UserError(f"{where} must say which question it is for, with question=: {known}")
     hidden = item.path.name == HIDDEN_CHECKS
@@ -87,9 +88,36 @@ def describe_check(item: pytest.Function, assignment: Assignment) -> Check:
     return item.stash[CHECK]
 
 
+def marked_totals(items: Iterable[pytest.Function], assignment: Assignment) -> dict[str, float]:
+    """What the markers of each question's checks add up to, before they are weighed."""
+    totals: dict[str, float] = defaultdict(float)
+    for check in (describe_check(item, assignment) for item in items):
+        totals[check.question] += check.points
+    return dict(totals)
+
+
+def weigh(
+    items: Iterable[pytest.Function], assignment: Assignment, totals: Mapping[str, float]
+) -> dict[Check, pytest.Function]:
+    """Scale the checks from `totals` to their questions' points. Those of a dropped one go."""
+    weighed = {}
+    for item in items:
+        check = describe_check(item, assignment)
+        if question := assignment.questions.get(check.question):
+            total = totals.get(check.question) or question.points
+            if abs(total - question.points) > 1e-9:
+                check = replace(check, points=check.points * question.points / total)
+            item.stash[CHECK] = check
+            weighed[check] = item
+    return weighed
+
+
 def _question_of(item: pytest.Function, assignment: Assignment) -> str | None:
-    named = set(_words(item.function.__code__)) & assignment.questions.keys()
-    outermost = named.difference(*map(assignment.helpers, named))
+    named = set(_words(item.function.__code__)) & {*assignment.questions, *assignment.dropped}
+    outermost = named.difference(*map(assignment.reached_from, named))
+    # A deleted line took its `uses` along, and the reference may call less than they named.
+    if deleted := outermost - assignment.settings.questions.keys():
+        return min(deleted)
     return outermost.pop() if len(outermost) == 1 else None
 
 

@@ -7,9 +7,9 @@ from urllib.parse import quote
 
 from rlgrade.author.archive import read_folder
 from rlgrade.author.generate import generated_names
-from rlgrade.author.handout import HANDOUT, place_in_release, relinked
+from rlgrade.author.handout import place_in_release, relinked
 from rlgrade.check.own import RELEASED, released_record
-from rlgrade.course import SETTINGS, Assignment
+from rlgrade.course import HANDOUT, SETTINGS, Assignment
 from rlgrade.course.experiment import EXPERIMENT
 from rlgrade.course.seed import seed_path
 from rlgrade.errors import UserError

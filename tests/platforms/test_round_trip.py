@@ -328,7 +328,7 @@ def test_canvas_feedback_opens_under_the_name_of_the_file_handed_in(room):
     assert back.keys() == files.keys() - {"a_1_2_report.pdf"}
     script = back["a_1_1_toy.py"].decode()
     assert "60 so far" in script and all(line[0] == "#" for line in script.splitlines())
-    assert "60 / 100" in json.loads(back["b_2_3_toy.ipynb"])["cells"][0]["source"]
+    assert "60 so far" in json.loads(back["b_2_3_toy.ipynb"])["cells"][0]["source"]
     assert zipfile.ZipFile(io.BytesIO(back["c_3_4_hw.zip"])).read(
         "feedback.html"
     ).decode() == room.page("3")

@@ -83,9 +83,13 @@ class Loading:
         self.report = Report()
         # Global names that are undefined because their statements met an obstacle.
         self.lost: dict[str, Obstacle] = {}
-        self.lender = Lender(plan.loan) if plan.loan else None
         self._spent = dict.fromkeys(plan.budgets._fields, 0.0)
         self._running: list[tuple[StatementId, float]] = []
+
+    @cached_property
+    def lender(self) -> Lender | None:
+        """Made only once loading has begun, since the reference may import a provided file."""
+        return Lender(self.plan.loan) if self.plan.loan else None
 
     def may_run(self, kind: str) -> bool:
         budget = getattr(self.plan.budgets, kind)

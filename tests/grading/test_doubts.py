@@ -43,6 +43,7 @@ def uploaded(room):
         ({"a.py": SIXTY, "b.py": FORTY}, "a.py and b.py differ"),
         ({f"v{n}.py": RIGHT + "#" * n for n in range(13)}, "too many files could be the work"),
         ({"link.html": "<a href='my drive'>"}, "among the files handed in: link.html"),
+        ({"toy.py": STUB, "a.txt": "https://example.com/my"}, "behind a link in a.txt"),
         ({"hw.zip": "cut short"}, "hw.zip cannot be read"),
     ],
 )
@@ -106,6 +107,32 @@ def test_guesses_that_only_hidden_checks_tell_apart_go_to_a_person(planning, pla
         planning, planning_pool, {"a.py": right.encode(), "b.py": b"\n" + right.encode()}
     )
     assert (result.total, result.held, result.passed_over) == (100, False, ("b.py",))
+
+
+def test_a_document_under_the_stubs_name_is_held(planning, planning_pool):
+    result = graded(planning, planning_pool, {"vi_and_pi.py": rb"{\rtf1\ansi def bellman_backup}"})
+    assert result.doubts == ("vi_and_pi.py defines no question, and may not be Python",)
+
+
+def test_emailed_work_with_no_time_is_held_under_a_deadline(room):
+    roster = "Identifier,Full name,Last modified (submission)\nParticipant 1,A B,2027-01-01 10:00\n"
+    policy = 'deadline = 2027-01-02T00:00:00Z\npenalty = "10%"\nper = "once"'
+    room.grade_only({"A B_1_assignsubmission_file/toy.py": FORTY}, roster=roster, policy=policy)
+    (held,) = room.grade_only({"A B.py": RIGHT}, "email").held
+    assert "nothing says when it came in" in held.grade.doubts[0]
+    room.grade(None, marks="student,submitted\n1,2027-01-03 09:00\n")
+    assert room.column() == {"1": "90"}
+
+
+def test_a_download_that_may_be_older_than_an_emailed_file_is_held(room):
+    roster = "Student,ID,SIS Login ID,Section\nAnn,1,ann,A\n"
+    room.grade_only({"ann.py": RIGHT}, "email", roster=roster)
+    for _ in range(2):
+        (held,) = room.grade_only({"ann_1_1_toy.py": FORTY}).held
+        assert "may be older than email/ann.py" in held.grade.doubts[0]
+    room.grade(room.root / "email", latest=True)
+    room.grade(room.root / "late")
+    assert uploaded(room) == {"1": "100"}
 
 
 def test_a_large_candidate_is_never_parsed(assignment):

@@ -159,6 +159,7 @@ def killed_after(monkeypatch, renames):
 @pytest.mark.parametrize("seed", range(8))
 def test_no_sequence_of_downloads_marks_and_kills_loses_a_grade(room, monkeypatch, seed):
     rng = random.Random(seed)
+    # Emails come only from those whose work on Canvas has been seen, or the order is in doubt.
     numbers = [str(number) for number in range(101, 107)]
     roster = "Student,ID,SIS Login ID,Section\n" + "".join(f"N{n},{n},u{n},A\n" for n in numbers)
     on_canvas, overrides = {}, {}
@@ -168,6 +169,8 @@ def test_no_sequence_of_downloads_marks_and_kills_loses_a_grade(room, monkeypatc
         who, total = rng.choice(numbers), rng.choice(["100", "60", "40"])
         code = {"100": RIGHT, "60": SIXTY, "40": FORTY}[total] + f"# {step}"
         kind = rng.choice(["whole", "one", "email", "mark"] if step > 1 else ["whole"])
+        if kind == "email" and (who not in on_canvas or None in possible[who]):
+            kind = "one"
         handed_in = {who: total} if kind != "mark" else {}
         if kind == "email":
             files = {f"u{who}.py": code}

@@ -308,6 +308,29 @@ def test_canvas_names_within_one_attempt(room):
     assert len(zipfile.ZipFile(room.out / "feedback.zip").namelist()) == 3
 
 
+def test_anonymous_work_and_its_marks_go_to_the_name_that_is_revealed(room):
+    room.grade_only({"anon_aB3xZ_7_toy.py": SIXTY}, marks="student,why\nanon_aB3xZ,5\n")
+    room.grade_only({"ann_1_7_toy.py": SIXTY}, roster=CANVAS.format("a,b") + "Bob,2,bob,A,,\n")
+    assert room.column() == {"1": "65", "2": "0"}
+
+
+def test_a_mark_for_a_groupmate_does_not_replace_the_groups_grade(room):
+    roster = CANVAS.format("a,b") + "Bob,2,bob,A,,\n"
+    marks = "student,why\n1,5\n2,5\n"
+    notes = room.grade_only({"team_1_7_toy.py": SIXTY}, roster=roster, marks=marks).notes
+    assert [row["Toy"] for row in room.rows("canvas.csv")] == ["110", "65"]
+    assert any("though they have marks" in note for note in notes)
+
+
+def test_a_mark_under_a_moodle_groups_number_reaches_no_participant_of_that_number(room):
+    files = {f"{who}_assignsubmission_file/toy.py": RIGHT for who in ("Red_2", "Blue_1")}
+    room.grade_only(files, marks="student,name,why\n2,Red,4\n")
+    with pytest.raises(UserError, match="2, Red could be 2 or 1"):
+        room.grade(
+            None, roster="Identifier,Full name,Group\nParticipant 1,A,Red\nParticipant 2,B,Blue"
+        )
+
+
 def test_canvas_feedback_opens_under_the_name_of_the_file_handed_in(room):
     notebook = json.dumps({"cells": [{"cell_type": "code", "source": SIXTY}]})
     packed = io.BytesIO()

@@ -11,7 +11,7 @@ from rlgrade.output.inputs import Inputs
 from rlgrade.output.pages import listed
 from rlgrade.platforms.base import PLAIN, Download
 from rlgrade.platforms.download import read_download
-from rlgrade.policy.students import Student, enrol
+from rlgrade.policy.students import NAMESAKES, Student, enrol
 
 
 def take_in(
@@ -47,8 +47,8 @@ def take_in(
         notes.append(f"Handed in a newer attempt: {listed(outcomes['newer'])}")
     if outcomes["older"]:
         notes.append(
-            f"A newer attempt than the one here counts for: {listed(outcomes['older'])}. "
-            "To go back to these, add --latest."
+            f"These had been replaced by another attempt, which still counts: "
+            f"{listed(outcomes['older'])}. To go back to them, add --latest."
         )
     return notes
 
@@ -67,7 +67,8 @@ def _confirm_layout(
     if download.layout == PLAIN or as_before:
         return
     named = {each for each in download.handins if each.layout != PLAIN and not each.anonymous}
-    matched = any(student.person and named & set(student.handins) for student in students)
+    known = (each for each in students if each.person or each.doubt == NAMESAKES)
+    matched = any(named & set(student.handins) for student in known)
     doubt = download.doubt
     if matched and inputs.roster and inputs.roster.platform == download.layout:
         doubt = ""

@@ -2,7 +2,7 @@
 
 import re
 import traceback
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -14,7 +14,7 @@ from rlgrade.grade.job import Job
 from rlgrade.intake.candidates import Candidate, Submission
 from rlgrade.intake.unpack import read_folder
 from rlgrade.output.pages import listed
-from rlgrade.results import Result, Status
+from rlgrade.results import Reason, Result, Status
 from rlgrade.sandbox.settings import Sandbox
 from rlgrade.workers.pool import BasePool, Pool
 
@@ -67,8 +67,8 @@ class Grading:
         doubts = [*result.doubts, *map(str, submission.unopened)]
         if result.status == Status.INCOMPLETE:
             doubts.append(result.detail)
-        if submission.others and not result.total:
-            doubts.append(f"the work may be in {listed(submission.others, 3)}")
+        if not result.total:
+            doubts += _elsewhere(result, submission)
         return replace(result, doubts=tuple(dict.fromkeys(doubts)))
 
     def _without_code(self, student: str, files: Files, submission: Submission) -> Result:
@@ -82,6 +82,17 @@ class Grading:
         wanted = " or ".join(self.assignment.settings.files)
         detail = f"no {wanted}, and no notebook with its code, among the files handed in: {names}"
         return Result(student, Status.MISSING, detail, doubts=(detail,))
+
+
+def _elsewhere(result: Result, submission: Submission) -> Iterator[str]:
+    """Say why work that earns nothing may not be the work."""
+    if submission.others:
+        yield f"the work may be in {listed(submission.others, 3)}"
+    if links := submission.links():
+        yield f"the work may be behind a link in {listed(links, 3)}"
+    reasons = {check.reason for question in result.questions for check in question.checks}
+    if reasons == {Reason.UNDEFINED}:
+        yield f"{listed(result.graded)} defines no question, and may not be Python"
 
 
 def _choose(results: Mapping[tuple[str, ...], Result]) -> Result:

@@ -28,6 +28,8 @@ UNOPENED_SUFFIXES = (".rar", ".7z", ".gz", ".bz2", ".xz", ".zst", ".lnk", ".url"
 UNOPENED_STARTS = (b"Rar!", b"7z\xbc\xaf", b"version https://git-lfs")
 # Files that are expected beside the work, and never are it.
 HARMLESS_SUFFIXES = (*DATA_SUFFIXES, ".ipynb", ".md", ".png", ".jpg", ".gif", ".svg", ".whl")
+TEXT_SUFFIXES = (".py", ".md", ".txt")
+URL = re.compile(rb"https?://[\w./-]+")
 
 
 @dataclass(frozen=True)
@@ -83,6 +85,15 @@ class Submission:
             if all(files != other.files for other in distinct):
                 distinct.append(Candidate({s: str(each.path) for s, each in chosen.items()}, files))
         return distinct
+
+    def links(self) -> list[str]:
+        """The files that hold a web address which no released file has."""
+        public = (
+            path for path in self._assignment.public.iterdir() if path.suffix in TEXT_SUFFIXES
+        )
+        released = {url for path in public for url in URL.findall(path.read_bytes())}
+        texts = {name: data for name, data in self._files.items() if name.endswith(TEXT_SUFFIXES)}
+        return [name for name, data in texts.items() if set(URL.findall(data)) - released]
 
     def _add(self, path: PurePosixPath, data: bytes) -> None:
         suffix, stubs = path.suffix.lower(), self._assignment.settings.files

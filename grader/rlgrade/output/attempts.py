@@ -101,10 +101,12 @@ class Attempts:
             digest = fingerprint(sorted(files.items()), trouble[1] if trouble else "")
             source = (str(download.resolve()), *(entry.path for entry in new[handin]))
             attempt = Attempt(handin, self._run, source, digest, trouble)
-            if not (kept and self._renew(stem, kept, attempt, files)) and (
-                latest or _is_newer(attempt, kept)
-            ):
+            if kept and digest == kept[-1].digest:
+                self._renew(stem, kept, attempt, files, latest)
+            elif latest:
                 kept.append(self.keep(stem, attempt, files))
+            elif _is_newer(attempt, kept):
+                kept.append(self.keep(stem, _with_doubt(attempt, kept), files))
         if not (digest and before and before.has_files):
             return ""
         if kept[-1].digest != before.digest:
@@ -135,21 +137,24 @@ class Attempts:
             folder.parent.rmdir()
 
     def _renew(
-        self, stem: str, kept: list[Attempt], attempt: Attempt, files: Mapping[str, bytes]
-    ) -> bool:
-        """If these are the files that count already, note what is said of them now."""
-        if attempt.digest != kept[-1].digest:
-            return False
+        self,
+        stem: str,
+        kept: list[Attempt],
+        attempt: Attempt,
+        files: Mapping[str, bytes],
+        latest: bool,
+    ) -> None:
+        """These are the files that count already. Note what is said of them now."""
         for same in reversed(kept):
             folder = self._folders[same]
             alike = (same.digest, same.handin.layout) == (attempt.digest, attempt.handin.layout)
             if alike and folder.parent.name == stem and (not files or any(folder.glob("[!.]*"))):
                 if attempt.handin.order >= same.handin.order:
-                    renewed = replace(attempt, run=same.run)
+                    handin = replace(attempt.handin, doubt="" if latest else same.handin.doubt)
+                    renewed = replace(attempt, handin=handin, run=same.run)
                     write_if_changed(folder / RECORD, msgspec.json.encode(renewed))
-                return True
+                return
         kept.append(self.keep(stem, attempt, files))
-        return True
 
     def _note(self, attempt: Attempt, folder: Path) -> None:
         self._attempts[attempt.handin] = attempt
@@ -176,6 +181,25 @@ def _is_newer(attempt: Attempt, kept: Sequence[Attempt]) -> bool:
         return handin.order > last
     seen = any(each.digest == attempt.digest for each in kept)
     return not seen or attempt.source == kept[-1].source
+
+
+def _with_doubt(attempt: Attempt, kept: Sequence[Attempt]) -> Attempt:
+    """A platform's attempt that is first seen after a file named by hand may be older than that."""
+    layout = attempt.handin.layout
+    seen = any(each.has_files and each.handin.layout == layout for each in kept)
+    if (
+        seen
+        or not kept
+        or layout == PLAIN
+        or kept[-1].handin.layout != PLAIN
+        or not kept[-1].source
+    ):
+        return attempt
+    doubt = (
+        f"the work from {layout} was graded, but may be older than {kept[-1].source[-1]}. "
+        "If it is, grade that again with --latest"
+    )
+    return replace(attempt, handin=replace(attempt.handin, doubt=doubt))
 
 
 def _write_files(folder: Path, files: Mapping[str, bytes]) -> None:

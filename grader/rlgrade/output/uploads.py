@@ -31,12 +31,14 @@ def uploads(
         export = roster if roster and roster.platform == platform.name else None
         if not platform.sheet_name or not (export or platform.name in layouts):
             continue
-        scores, waiting = {}, []
+        scores, waiting, marked = {}, [], []
         for student, grade in graded:
             # They may be in a group, be excused, or have sent their work by email.
-            absent = grade.absent and grade.marks.override is None and not grade.final
+            absent = grade.absent and grade.marks.override is None and not grade.marks.overrides
             if grade.final is None:
                 waiting.append(student.id)
+            elif absent and grade.final and not zeros:
+                marked.append(student.id)
             elif zeros or not absent:
                 person, handin = (
                     student.person if export else None,
@@ -50,6 +52,7 @@ def uploads(
         for cause, students in (
             ("a person or a written mark", waiting),
             (f"an id on {platform.name}", unknown),
+            ("any work, though they have marks (an override would count)", marked),
         ):
             if students and upload.rows:
                 left = listed(sorted(students))

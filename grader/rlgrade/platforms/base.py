@@ -33,6 +33,8 @@ class Handin:
     reply: str = ""
     # The paths of earlier attempts in the same download.
     superseded: tuple[str, ...] = ()
+    # Why it may not be the student's latest.
+    doubt: str = ""
 
 
 @dataclass(frozen=True)

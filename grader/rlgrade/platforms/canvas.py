@@ -86,8 +86,8 @@ class Canvas(Platform):
             ["Points Possible", "", "", "", "", most.replace(",", ".")],
         ]
         kept = []
-        # Zeros first: a grade goes to the whole of a group, and a later row would replace it.
-        for score in sorted(scores, key=lambda score: not score.absent):
+        # A grade goes to the whole of a group, so the row of whoever handed in must come last.
+        for score in sorted(scores, key=lambda score: bool(score.handin)):
             person = score.person
             named = score.handin and not score.handin.anonymous and score.handin.student
             if not (number := named or (person and self.id_of(person))):

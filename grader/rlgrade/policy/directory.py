@@ -19,7 +19,7 @@ class Directory:
         self._by_loose_id = Index(students, lambda student: loose_ids(student.id))
         self._by_handin = Index(students, lambda student: [h.student for h in student.handins])
         self._by_other_id = Index(students, _other_ids)
-        self._by_name = Index(students, lambda student: name_forms(student.name or student.id))
+        self._by_name = Index(students, _names)
 
     def find(self, person: Person) -> Student:
         namesakes = self._by_name.find(name_forms(person.name or person.ids.get("student", "")))
@@ -52,6 +52,12 @@ class Directory:
             yield self._by_other_id.find(loose_ids(text))
         # Their id before there was a roster.
         yield self._by_handin.find([person.ids.get("student", "")])
+
+
+def _names(student: Student) -> set[str]:
+    """Their own, and those that they handed in under, such as a group's."""
+    names = [student.name or student.id, *(handin.name for handin in student.handins)]
+    return set().union(*map(name_forms, names))
 
 
 def _other_ids(student: Student) -> Iterable[str]:

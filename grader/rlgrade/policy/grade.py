@@ -34,6 +34,8 @@ class Lateness:
     of_max: bool = False
     # The platform calls it late, by its own deadline.
     marked: bool = False
+    # It came past the platform, as late work does.
+    by_hand: bool = False
     # The late rule, in words.
     rule: str = ""
 
@@ -43,6 +45,10 @@ class Lateness:
         if not (self.due and self.by):
             return None
         return (self.due.astimezone(UTC) + self.by).astimezone(self.due.tzinfo)
+
+    @property
+    def in_doubt(self) -> bool:
+        return bool(self.due) and self.by is None and (self.marked or self.by_hand)
 
 
 @dataclass(frozen=True)

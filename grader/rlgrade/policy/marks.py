@@ -114,7 +114,9 @@ def read_score(text: str, most: float, factor: float = 1) -> float:
     score, out_of = read_number(given), read_number(whole) if slash else most
     if score is None or out_of is None:
         raise ValueError(f"{text!r} is not a number of points from 0 to {most:g}")
-    if out_of != most or score > most * (2 if slash else factor):
+    if out_of != most:
+        raise ValueError(f"{text!r} does not fit: this is marked out of {most:g}")
+    if score > most * (2 if slash else factor):
         raise ValueError(
             f"{text!r} does not fit: the most is {most:g}. More goes in the column `extra credit`."
         )

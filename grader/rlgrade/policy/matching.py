@@ -8,12 +8,14 @@ from rlgrade.platforms.base import Handin, Platform, Roster
 from rlgrade.platforms.roster import id_columns
 from rlgrade.sheets.people import Index, Person, folded, loose_ids, name_forms
 
-NAMESAKE = "may have handed in one of the submissions that match nobody on the roster"
+NAMESAKE = "may have handed in a submission that cannot be told from a namesake's"
 
 
 class Matching:
     def __init__(self, handins: Sequence[Handin], roster: Roster | None) -> None:
         self.doubts: dict[Person, str] = {}
+        # Those that could be any of several people's.
+        self.undecided: set[Handin] = set()
         self._roster = roster
         self._people = roster.people if roster else ()
         self._columns = {
@@ -46,6 +48,7 @@ class Matching:
                     owners[handin] = found
                 else:
                     self.doubts |= dict.fromkeys(found, NAMESAKE)
+                    self.undecided |= {handin} if found else set()
         return {handin: owners.get(handin, []) for handin in handins}
 
     def _id_column(self, handins: Sequence[Handin]) -> str:

@@ -10,6 +10,9 @@ from rlgrade.platforms.base import PLAIN, Handin, Roster
 from rlgrade.policy.matching import Matching
 from rlgrade.sheets.people import Index, Person, folded, loose_ids, name_forms
 
+RENAME = "If it is a student's, --remove it, name the file for their id, and grade that"
+NAMESAKES = f"the roster cannot tell whose this is, among namesakes. {RENAME}"
+
 
 @dataclass(frozen=True, eq=False)
 class Student:
@@ -48,12 +51,14 @@ def enrol(runs: Sequence[Sequence[Handin]], roster: Roster | None) -> list[Stude
     students = []
     for author in sorted(authors, key=lambda author: not author.person):
         handins, person = sorted(author.handins, key=position.__getitem__), author.person
-        first = min(handins, key=lambda handin: handin.layout == PLAIN)
-        doubt = ""
-        if roster and not person and not first.anonymous:
-            doubt = "matches nobody on the roster"
+        first = _naming(handins)
+        doubt = handins[-1].doubt
+        if not person and matching.undecided & set(handins):
+            doubt = NAMESAKES
+        elif roster and not person and not first.anonymous:
+            doubt = f"matches nobody on the roster. {RENAME}"
         elif not person and first.layout != platform and first.layout == PLAIN:
-            doubt = f"matches nobody who handed in through {platform}"
+            doubt = f"matches nobody who handed in through {platform}. {RENAME}"
         own = _exported_id(person, roster, platform) or first.student
         students.append(
             Student(own, (person and person.name) or first.name, (*handins,), person, doubt)
@@ -61,7 +66,7 @@ def enrol(runs: Sequence[Sequence[Handin]], roster: Roster | None) -> list[Stude
 
     present = {author.person for author in authors}
     # Under anonymous grading, nobody can tell who is absent.
-    if roster and not any(handin.anonymous for handin in position):
+    if roster and not any(_naming(author.handins).anonymous for author in authors):
         absent = [person for person in roster.people if person not in present]
         known = sum(author.person is not None for author in authors)
         students[known:known] = [
@@ -83,18 +88,29 @@ def _batches(runs: Sequence[Sequence[Handin]]) -> list[list[list[Handin]]]:
     A platform's are one batch. Files named by hand are one for each run that first brought them.
     """
     named: dict[tuple[str, str, str], list[Handin]] = {}
+    # The same files may have come under anonymous grading, and again with their owner's name.
+    every = [handin for run in runs for handin in run]
+    revealed = {(h.layout, h.order): h.student for h in every if h.order and not h.anonymous}
+    owners = {h.student: revealed.get((h.layout, h.order)) for h in every if h.anonymous}
     batches: dict[tuple[bool, str, int], list[list[Handin]]] = defaultdict(list)
     for number, run in enumerate(runs):
         for handin in run:
             key, by_hand = (
-                (handin.layout, handin.student, handin.email.lower()),
+                (handin.layout, owners.get(handin.student) or handin.student, handin.email.lower()),
                 handin.layout == PLAIN,
             )
             if key not in named:
                 named[key] = []
                 batches[by_hand, handin.layout, number if by_hand else 0].append(named[key])
             named[key].append(handin)
+    for own in named.values():
+        own.sort(key=lambda handin: not handin.anonymous)
     return [batches[key] for key in sorted(batches)]
+
+
+def _naming(handins: Sequence[Handin]) -> Handin:
+    """The one that says best who the student is."""
+    return min(handins, key=lambda handin: (handin.layout == PLAIN, handin.anonymous))
 
 
 def _authors(batches: list[list[list[Handin]]], matching: Matching) -> list[_Author]:

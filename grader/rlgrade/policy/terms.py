@@ -8,7 +8,7 @@ from pathlib import Path
 
 from rlgrade.course import Assignment
 from rlgrade.platforms import platforms
-from rlgrade.platforms.base import Platform, Roster
+from rlgrade.platforms.base import PLAIN, Platform, Roster
 from rlgrade.platforms.roster import TIME_COLUMNS
 from rlgrade.policy.deadline import Policy, read_policy
 from rlgrade.policy.directory import Directory
@@ -20,7 +20,7 @@ from rlgrade.policy.students import Student
 from rlgrade.results import Result
 from rlgrade.sheets.times import read_span
 
-UNTIMED = "marked late by the platform, which does not say by how much: give it under `submitted`"
+UNTIMED = "may be late, and nothing says when it came in. Give the time under `submitted`"
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,7 @@ class Terms:
         lost = self.assignment.questions.keys() - {q.name for q in result.questions if q.passed}
         doubts = [] if lost and lost <= scored else list(grade.doubts)
         doubts += [student.doubt] if student.doubt else []
-        doubts += [UNTIMED] if lateness.marked and lateness.due and lateness.by is None else []
+        doubts += [UNTIMED] if lateness.in_doubt else []
         grade = dataclasses.replace(grade, doubts=tuple(doubts))
 
         written = [name for name in self.questions if name not in self.assignment.questions]
@@ -89,7 +89,10 @@ def read_terms(
     cells = read_marks(sheets, assignment, Directory(students), notes)
     filled = {column for own in cells.values() for column in own}
     platform = platforms().get(roster.platform if roster else "", Platform())
-    lateness = {s.id: _lateness(s, cells.get(s.id, {}), rule, platform) for s in students}
+    on_platform = any(handin.layout != PLAIN for s in students for handin in s.handins)
+    lateness = {
+        s.id: _lateness(s, cells.get(s.id, {}), rule, platform, on_platform) for s in students
+    }
     marking.copy_sheets({s: cells[s.id] for s in students if s.id in cells})
     notes += _remarks(marking.book)
     untimed = [s for s in students if s.handin and lateness[s.id].by is None]
@@ -121,7 +124,7 @@ def _remarks(book: Markbook) -> Iterator[str]:
 
 
 def _lateness(
-    student: Student, cells: Cells, policy: Policy | None, platform: Platform
+    student: Student, cells: Cells, policy: Policy | None, platform: Platform, on_platform: bool
 ) -> Lateness:
     handin, person = student.handin, student.person
     marked = bool(handin and handin.marked_late)
@@ -131,18 +134,21 @@ def _lateness(
     if person and (granted := platform.extension(person)):
         extensions.append(Cell(granted, f"{person.row.place}, the extension"))
     due = max((cell.read(policy.extended) for cell in extensions), default=policy.deadline)
-    if submitted := cells.get("submitted") or _recorded_time(student):
+    by_hand = bool(handin and handin.layout == PLAIN and on_platform)
+    if submitted := cells.get("submitted") or _recorded_time(student, by_hand):
         return policy.lateness(submitted.read(policy.moment), due)
     if handin and (late_by := read_span(handin.late_by)):
         return policy.lateness(due + late_by, due)
-    return Lateness(due, marked=marked)
+    return Lateness(due, marked=marked, by_hand=by_hand)
 
 
-def _recorded_time(student: Student) -> Cell | None:
+def _recorded_time(student: Student, by_hand: bool) -> Cell | None:
     handin, person = student.handin, student.person
     if handin and handin.submitted.strip():
         place = f"the time of {student.id}'s submission (a mark in `submitted` can replace it)"
         return Cell(handin.submitted, place)
-    if handin and person and (time := person.row.first(*TIME_COLUMNS)) not in BLANKS:
+    # A platform's own time is that of the attempt which it has.
+    columns = ["submitted"] if by_hand else TIME_COLUMNS
+    if handin and person and (time := person.row.first(*columns)) not in BLANKS:
         return Cell(time, person.row.place)
     return None

@@ -26,6 +26,14 @@ class Failure(AssertionError):
         self.comparison = comparison
 
 
+class PartlyRight(Failure):
+    """Student code earned only this share of a check's points."""
+
+    def __init__(self, message: str, share: float) -> None:
+        super().__init__(message)
+        self.share = share
+
+
 class CallFailed(Failure):
     """Student code gave no result. `error` names the exception, if it raised one.
 

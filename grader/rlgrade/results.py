@@ -74,6 +74,12 @@ class CheckResult:
     helped: bool = False
     # For the instructor: why a hidden check failed, in full.
     detail: str = ""
+    # The part of its points that it earned although it failed.
+    share: float = 0
+
+    @property
+    def score(self) -> float:
+        return self.points if self.passed else self.points * self.share
 
 
 @dataclass(frozen=True)
@@ -125,7 +131,7 @@ class QuestionResult:
 
     @property
     def score(self) -> float:
-        return _added(check.points for check in self.checks if check.passed)
+        return _added(check.score for check in self.checks)
 
     @property
     def max(self) -> float:

@@ -7,6 +7,7 @@ import pytest
 from click.testing import CliRunner
 
 from rlgrade.author.generate import generate
+from rlgrade.author.rubric import read_rubrics
 from rlgrade.author.verify import verify
 from rlgrade.cli import main
 from rlgrade.course import Assignment
@@ -143,3 +144,23 @@ def test_a_written_question_follows(tmp_path, line, points):
     assert [each["points"] for each in written] == points
     assert (b"Why must the bonus fade" in files["README.md"]) == bool(points)
     assert (b"`fading` (10 points)" in files.get("answers.md", b"")) == bool(points)
+
+
+def test_a_rubric_is_scaled_to_its_question(tmp_path):
+    changed = change(small_assignment(tmp_path), "^fading = 4", "fading = 10")
+    items = ", ".join(f'{{ text = "{text}", points = {n} }}' for text, n in [("a", 1), ("b", 3)])
+    (changed.secret / "rubric.toml").write_text(f"[fading]\nitems = [{items}]\n")
+    for assignment in (changed, generated(changed)):
+        assert [item.points for item in read_rubrics(assignment)["fading"].items] == [2.5, 7.5]
+
+
+def test_an_answer_may_be_a_value(tmp_path):
+    reference = "### BEGIN SOLUTION\nbest = 0.875\n### END SOLUTION\n"
+    check = '@pytest.mark.points(1)\ndef test_best(student):\n    "Is right."\n'
+    toy = make_course(
+        tmp_path, reference, {"best": (1, [])}, check + "    assert student.best > 0.8"
+    )
+    assert verify(toy, [SEED], jobs=1).misses == ()
+    cells = json.loads((toy.public / "toy.ipynb").read_text())["cells"]
+    assert "answer-best" in [cell["id"] for cell in cells]
+    assert "0.875" not in str(cells)

@@ -20,7 +20,7 @@ def find_changes(assignment: Assignment) -> Changes:
         for name, question in assignment.questions.items()
         if totals.get(name) and abs(totals[name] - question.points) > 1e-9
     }
-    return Changes(1, differing, assignment.dropped)
+    return Changes(1, differing, assignment.dropped, assignment.former_written)
 
 
 def changes_bytes(changes: Changes) -> bytes:

@@ -60,7 +60,9 @@ def inserting(assignment: Assignment, question: str, statement: str) -> dict[str
     """Return the reference, with a statement at the start of the question's first solution."""
     file = next(name for name, names in assignment.definitions.items() if question in names)
     text = assignment.reference[file]
-    at = next(each.begin for each in regions(text, file) if each.owners[0] == question)
+    # A value that a solution only changes has none of its own.
+    found = regions(text, file)
+    at = next((each for each in found if question in each.names), found[-1]).begin
     lines = text.split("\n")
     lines[at] = lines[at].replace(BEGIN, statement)
     return {**assignment.reference, file: "\n".join(lines)}

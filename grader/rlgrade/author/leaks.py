@@ -40,7 +40,10 @@ def secret_lines(assignment: Assignment) -> list[str]:
     """The telling lines of the reference solution, and of the written questions' rubric."""
     reference = assignment.reference
     lines = [line for name, text in reference.items() for line in solution_lines(text, name)]
-    return telling_lines(lines, "\n".join(stubs(assignment).values())) + _rubric_lines(assignment)
+    released = [cell.text for cell in assignment.original.cells] if assignment.original else []
+    return telling_lines(
+        lines, "\n".join([*stubs(assignment).values(), *released])
+    ) + _rubric_lines(assignment)
 
 
 def _rubric_lines(assignment: Assignment) -> list[str]:

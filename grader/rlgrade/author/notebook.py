@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import re
 from collections import defaultdict
 from collections.abc import Mapping
@@ -12,7 +13,9 @@ from urllib.parse import quote
 from rlgrade.author.archive import renderer
 from rlgrade.author.handout import place_in_release, question_headings, relinked, sections
 from rlgrade.course import Assignment
+from rlgrade.course.original import CELL_MARK, MARKS, TEST_MARK
 from rlgrade.course.stub_parts import parts
+from rlgrade.course.stubs import BEGIN
 from rlgrade.intake.answers import NO_ANSWER, WRITTEN
 from rlgrade.intake.pictures import is_picture, picture_address
 
@@ -113,6 +116,8 @@ def _marked(
 
 def _answer_cells(assignment: Assignment, code: Mapping[str, str]) -> dict[str, list[NotebookNode]]:
     """Return each question's cell, with those of the given code that lies beside it."""
+    if assignment.original:
+        return _cells_in_order(assignment, "\n".join(code.values()))
     order = [heading.name for heading in question_headings(relinked(assignment, str))]
     cells: dict[str, list[NotebookNode]] = defaultdict(list)
     for file, text in code.items():
@@ -132,6 +137,32 @@ def _answer_cells(assignment: Assignment, code: Mapping[str, str]) -> dict[str, 
             waiting, started = [], True
         cells[questions[-1]][-1:-1] = waiting
     return dict(cells)
+
+
+def _cells_in_order(assignment: Assignment, text: str) -> dict[str, list[NotebookNode]]:
+    """Return the cells of an imported notebook, which must keep their order, by question.
+
+    A question has those from the end of the one before it down to its own last test.
+    """
+    original = assignment.original
+    tested = {cell.id: cell.question for cell in (original.cells if original else ()) if cell.id}
+    names = list(assignment.questions)
+    starts = [mark.start() for mark in MARKS.finditer(text)]
+    cells: dict[str, list[NotebookNode]] = {name: [] for name in names}
+    waiting: list[NotebookNode] = []
+    for number, (start, end) in enumerate(itertools.pairwise([0, *starts, None])):
+        source = text[start:end].removeprefix(f"{CELL_MARK}\n")
+        if BEGIN in source or "# TODO" in source:
+            waiting.append(_answer_cell(f"cell-{number}", source))
+        elif source.strip():
+            waiting.append(new_cell("code", source, f"given-{number}"))
+        if (name := tested.get(source.partition("\n")[0].removeprefix(TEST_MARK))) in names:
+            names = names[names.index(name) :]
+            cells[name] += waiting
+            waiting = []
+    if names:
+        cells[names[-1]] += waiting
+    return cells
 
 
 def _answer_cell(name: str, source: str) -> NotebookNode:

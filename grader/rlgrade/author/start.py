@@ -34,7 +34,7 @@ def start_course(root: Path) -> Course:
     """Copy the bundled assignments, but not their seed, so that the hidden cases are its own."""
     files: dict[str, bytes] = {}
     for part in ("assignments", "solutions"):
-        _require_absent(root / part)
+        require_absent(root / part)
         files |= under(part, read_folder(bundled_course().root / part))
     if not (root / ".gitignore").exists():
         files[".gitignore"] = IGNORED.encode()
@@ -47,8 +47,8 @@ def start_assignment(course: Course, name: str) -> Assignment:
     if not re.fullmatch(r"[a-z][a-z0-9_]*", name):
         raise UserError(f"{name} must be a letter, then letters, digits or _, all in lower case")
     for part in ("assignments", "solutions"):
-        _require_absent(course.root / part / name)
-    if keyword.iskeyword(name) or name in TAKEN | sys.stdlib_module_names or _installed(name):
+        require_absent(course.root / part / name)
+    if is_taken(name):
         raise UserError(f"{name} is a module or a keyword already, so {name}.py cannot be a stub")
     files = {}
     for path, data in read_folder(TEMPLATE).items():
@@ -61,11 +61,16 @@ def start_assignment(course: Course, name: str) -> Assignment:
     return assignment
 
 
+def is_taken(name: str) -> bool:
+    """Whether NAME.py cannot be a stub."""
+    return keyword.iskeyword(name) or name in TAKEN | sys.stdlib_module_names or _installed(name)
+
+
 def _installed(module: str) -> bool:
     spec = find_spec(module)
     return bool(spec and spec.origin)
 
 
-def _require_absent(path: Path) -> None:
+def require_absent(path: Path) -> None:
     if path.exists():
         raise UserError(f"{path} exists already, and nothing was written")

@@ -39,14 +39,14 @@ def _marker_comments(lines: list[str], questions: Collection[str]) -> Iterator[i
         if opening := re.match(r"(?:def|class) +(\w+)|\w", line):
             definition = opening[1] or ""
         code, _, comment = line.partition("#")
-        if _is_marker(comment, definition in questions):
+        if is_marker(comment, definition in questions):
             # Such words may well stand around a TODO, to show where the answer goes.
             beside = (_first_code(lines[index + 1 :]), _first_code(lines[index::-1]))
             if code.strip() or not any(each.startswith(_TODO) for each in beside):
                 yield index
 
 
-def _is_marker(comment: str, in_question: bool) -> bool:
+def is_marker(comment: str, in_question: bool) -> bool:
     words = [word for word in re.findall(r"[A-Z]+", comment.upper()) if word != "OF"]
     if not words:
         return False

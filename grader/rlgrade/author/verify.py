@@ -45,6 +45,9 @@ def verify(
         seed, sample = task
         result = pool.grade(sample.job(seed))
         found = list(_sample_misses(sample, result))
+        # What a blank notebook earned in nbgrader it earns here, and `import` has said so.
+        if sample.kind == "stub" and assignment.original and result.status == Status.OK:
+            return []
         if found and details:
             found += [question_text(each, True) for each in result.questions if not each.passed]
         return [f"{sample.name}: " + "\n".join(found)] if found else []

@@ -143,6 +143,11 @@ def lookup(name: str) -> Any:
     return names[name]
 
 
+def current_names() -> Any:
+    """The namespace itself, if the student's code is one module."""
+    return _current.get().names()
+
+
 def identity(value: Any) -> Any:
     return value
 

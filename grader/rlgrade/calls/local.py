@@ -19,7 +19,7 @@ from rlgrade.course.libraries import confirm_installed, module_names
 from rlgrade.errors import CallFailed, UserError
 from rlgrade.load.limits import grading_warnings
 from rlgrade.load.needs import packages_in
-from rlgrade.load.plan import RELATED, WHOLE, Budgets, Plan
+from rlgrade.load.plan import RELATED, WHOLE, WHOLE_NOTEBOOK, Budgets, Plan
 from rlgrade.load.program import Program
 from rlgrade.results import Note, Reason
 
@@ -37,10 +37,12 @@ def load_folder(
     if not any((folder / file).is_file() for file in assignment.settings.files):
         raise UserError(f"{folder / assignment.settings.files[0]} is missing")
     wanted = dict.fromkeys(assignment.settings.files, sorted(assignment.wanted(assignment.public)))
+    if assignment.original:
+        budgets = WHOLE_NOTEBOOK
     timer = Timer()
     program = Program(
         folder,
-        Plan(wanted, assignment.settings.provided, budgets),
+        Plan(wanted, assignment.settings.provided, budgets, tests=assignment.tests),
         console.overrides if console else None,
         lambda statement, seconds: timer.allow(seconds),
     )

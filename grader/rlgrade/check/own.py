@@ -76,8 +76,8 @@ def _versions(assignment: Assignment) -> Iterator[_Version]:
         except (Ungradable, OSError) as error:
             click.echo(f"Not using the notebook: {error}", err=True)
             continue
-        if assignment.questions.keys() & DEFINES.findall(cells):
-            code = as_stub(path.name, data, texts, assignment.questions).code
+        if assignment.original or assignment.questions.keys() & DEFINES.findall(cells):
+            code = as_stub(path.name, data, texts, assignment.questions, assignment.original).code
             yield _Version(path.name, _digest(cells), code)
 
 

@@ -8,7 +8,7 @@ import pytest
 
 from rlgrade.calls.runner import Runner
 from rlgrade.check.suite import CannotRun, Suite
-from rlgrade.errors import CallFailed, Failure
+from rlgrade.errors import CallFailed, Failure, PartlyRight
 from rlgrade.judge.checks import Check
 from rlgrade.results import CheckResult, Reason
 
@@ -67,10 +67,13 @@ def _result(check: Check, error: BaseException | None) -> CheckResult:
         message = f"your code {reason} ({type(error).__name__}: {message})"
     # Students' text may hold anything, such as half of a surrogate pair.
     message = message[:MAX_MESSAGE].encode(errors="replace").decode()
+    share = error.share if isinstance(error, PartlyRight) else 0
     if check.hidden:
-        return CheckResult(*known, False, reason, _guarded(error, reason), detail=message)
+        return CheckResult(
+            *known, False, reason, _guarded(error, reason), detail=message, share=share
+        )
     comparison = error.comparison if isinstance(error, Failure) else None
-    return CheckResult(*known, False, reason, message, comparison)
+    return CheckResult(*known, False, reason, message, comparison, share=share)
 
 
 def _reason(error: BaseException) -> Reason:

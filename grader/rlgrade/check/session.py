@@ -84,7 +84,8 @@ class Session:
         """Tear down every fixture, those of the session too."""
         self._lasting.clear()
         self.has_effects = False
-        runner.pytest_runtest_teardown(self.items[0], None)
+        if self.items:
+            runner.pytest_runtest_teardown(self.items[0], None)
 
     def fixtures_changed(self) -> bool:
         """Whether checks could tell the session's fixtures from new ones."""
@@ -128,7 +129,7 @@ class Session:
         except pytest.UsageError as error:
             self._problems.append(str(error))
         items = [item for item in session.items if isinstance(item, pytest.Function)]
-        if self._problems or not items:
+        if self._problems or (not items and self._setup.assignment.questions):
             raise self._uncollectable("\n".join(self._problems) or "there are none")
         # Asserts are rewritten by now. Its diffs would be missing when a check is called directly.
         config.pluginmanager.unregister(name="assertion")

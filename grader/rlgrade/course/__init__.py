@@ -14,6 +14,8 @@ from typing import Annotated, Literal
 import msgspec
 
 from rlgrade.course import changes
+from rlgrade.course.original import ORIGINAL, Original
+from rlgrade.course.stubs import bound_names
 from rlgrade.errors import UserError
 
 SETTINGS = "assignment.toml"
@@ -115,6 +117,29 @@ class Assignment:
         }
 
     @cached_property
+    def callables(self) -> list[str]:
+        """The questions that are functions or classes. The others are values."""
+        stubs = [self.public / file for file in self.settings.files]
+        text = "\n".join(read_text(stub) for stub in stubs if stub.is_file())
+        defined = re.findall(r"^(?:def|class) +(\w+)", text, re.MULTILINE)
+        return [name for name in self.questions if name in defined]
+
+    @cached_property
+    def original(self) -> Original | None:
+        """The notebook that it was imported from, if it was."""
+        path = self.public / ORIGINAL
+        try:
+            return msgspec.json.decode(path.read_bytes(), type=Original) if path.exists() else None
+        except msgspec.DecodeError as error:
+            raise UserError(f"{path}: {error}") from error
+
+    @property
+    def tests(self) -> list[str]:
+        """The grade_ids of that notebook's test cells."""
+        cells = self.original.cells if self.original else ()
+        return [cell.id for cell in cells if cell.kind == "test"]
+
+    @cached_property
     def recorded(self) -> changes.Changes:
         """The changes as `rlgrade generate` last found them."""
         path = self.public / changes.CHANGES
@@ -163,12 +188,24 @@ class Assignment:
     def is_changed(self) -> bool:
         """Whether a question was dropped, or given other points, after its checks were written."""
         differs = any(self._stated.get(n, q.points) != q.points for n, q in self.questions.items())
-        return differs or bool(self.dropped) or (self.public / changes.CHANGES).exists()
+        recorded = (self.public / changes.CHANGES).exists()
+        return differs or recorded or bool(self.dropped or self.former_written)
+
+    @cached_property
+    def former_written(self) -> dict[str, float]:
+        """The points that each written question first had, if it now has others."""
+        first = changes.stated_points(self._handout, written=True) | self.recorded.written
+        now = self.settings.written
+        return {name: points for name, points in first.items() if points not in (0, now.get(name))}
 
     @cached_property
     def _stated(self) -> dict[str, float]:
+        return changes.stated_points(self._handout)
+
+    @cached_property
+    def _handout(self) -> str:
         path = self.public / HANDOUT
-        return changes.stated_points(read_text(path)) if path.is_file() else {}
+        return read_text(path) if path.is_file() else ""
 
     @property
     def max(self) -> float:
@@ -228,7 +265,9 @@ class Assignment:
         if not self.dropped:
             return self._whole_reference
         return {
-            name: changes.without(text, name, self.given, self.dropped.keys() - self.given)
+            name: changes.without(
+                text, name, self.given, self.dropped.keys() - self.given, self.questions
+            )
             for name, text in self._whole_reference.items()
         }
 
@@ -245,12 +284,14 @@ class Assignment:
 
     @cached_property
     def definitions(self) -> dict[str, tuple[str, ...]]:
-        """The functions and classes of each reference file."""
+        """The functions and classes of each reference file, and the questions that are values."""
         found = {}
         for name, text in self.reference.items():
             body = ast.parse(text).body
             kinds = (ast.FunctionDef, ast.ClassDef)
-            found[name] = tuple(node.name for node in body if isinstance(node, kinds))
+            values = [each for each in bound_names(body) if each in self.questions]
+            defined = [node.name for node in body if isinstance(node, kinds)]
+            found[name] = tuple(dict.fromkeys([*defined, *values]))
         if missing := set(self.questions).difference(*found.values()):
             raise UserError(f"{self.secret}: no reference file defines the question {min(missing)}")
         return found
@@ -262,7 +303,9 @@ class Assignment:
         """The questions, and whatever else the checks and experiments here ask of `student`."""
         files = [file for folder in folders for file in folder.glob("*.py")]
         texts = [read_text(file) for file in files if file.name not in self.settings.files]
-        return {*self.questions, *re.findall(r"\bstudent\.(\w+)", "\n".join(texts))}
+        # A notebook's tests use the student's names as their own.
+        asked_for = r"\b[^\W\d]\w*" if self.original else r"\bstudent\.(\w+)"
+        return {*self.questions, *re.findall(asked_for, "\n".join(texts))}
 
     @cached_property
     def provided(self) -> dict[str, bytes]:

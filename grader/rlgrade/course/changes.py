@@ -7,6 +7,7 @@ from typing import Literal
 
 import msgspec
 
+from rlgrade.course.original import MARKS
 from rlgrade.course.stubs import regions
 
 CHANGES = "changes.json"
@@ -26,12 +27,15 @@ class Changes(msgspec.Struct, frozen=True):
     totals: dict[str, float] = {}
     # Each dropped question, and the questions that it uses.
     dropped: dict[str, tuple[str, ...]] = {}
+    # The points that a written question's rubric was made for, where they have changed.
+    written: dict[str, float] = {}
 
 
-def stated_points(handout: str) -> dict[str, float]:
-    """The points that the handout's headings give each question in code."""
+def stated_points(handout: str, written: bool = False) -> dict[str, float]:
+    """The points that the handout's headings give each question in code, or each written one."""
     found = re.finditer(rf"^ *(?:#+ +)?{HEADING.pattern}", handout, re.MULTILINE)
-    return {each["name"]: float(each["points"] or 0) for each in found if not each["written"]}
+    found = (each for each in found if bool(each["written"]) == written)
+    return {each["name"]: float(each["points"] or 0) for each in found}
 
 
 def solved_names(reference: Mapping[str, str]) -> set[str]:
@@ -71,16 +75,25 @@ def still_used(
         for node in ast.parse(text).body:
             if (question := _stated_question(node)) and question not in dropped:
                 names.update(re.findall(r"\bstudent\.(\w+)", ast.unparse(node)))
-    values = set(dropped).difference(getattr(node, "name", "") for node in nodes)
-    return values | (used_by(names, reference) & set(dropped))
+    # Only a function or a class can be removed, and an imported notebook's tests may use any.
+    removable = {node.name for node in nodes if hasattr(node, "name")}
+    if any(MARKS.search(text) for text in reference.values()):
+        removable = set()
+    return (set(dropped) - removable) | (used_by(names, reference) & set(dropped))
 
 
-def without(text: str, file: str, given: Collection[str], removed: Collection[str]) -> str:
-    """Return a reference with no markers in what is `given`, and nothing of what is `removed`."""
+def without(
+    text: str, file: str, given: Collection[str], removed: Collection[str], kept: Collection[str]
+) -> str:
+    """Return a reference with no markers in what is `given`, and nothing of what is `removed`.
+
+    A solution that also answers a `kept` question stays one.
+    """
     lines = text.split("\n")
     cut: set[int] = set()
     for region in regions(text, file):
-        if any(name in given or name in removed for name in region.names):
+        names = set(region.names)
+        if names & {*given, *removed} and names.isdisjoint(kept):
             cut |= {region.begin, region.end}
     for node in ast.parse(text).body:
         if isinstance(node, ast.FunctionDef | ast.ClassDef) and node.name in removed:
@@ -89,8 +102,8 @@ def without(text: str, file: str, given: Collection[str], removed: Collection[st
             while end < len(lines) and re.match(r"[ \t]+#|\s*$", lines[end]):
                 end += 1
             cut.update(range(start, end))
-    kept = "\n".join(line for index, line in enumerate(lines) if index not in cut)
-    return kept.rstrip("\n") + "\n" if cut else text
+    left = "\n".join(line for index, line in enumerate(lines) if index not in cut)
+    return left.rstrip("\n") + "\n" if cut else text
 
 
 def _is_text(node: ast.stmt) -> bool:

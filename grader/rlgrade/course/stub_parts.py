@@ -5,7 +5,7 @@ import re
 from collections.abc import Collection, Iterator
 from pathlib import Path
 
-from rlgrade.course.stubs import BEGIN
+from rlgrade.course.stubs import BEGIN, END, bound_names
 from rlgrade.errors import UserError
 
 
@@ -19,10 +19,10 @@ def parts(
     for node in body:
         # An END marker comes after a function's last statement.
         end = node.end_lineno or 0
-        while end < len(lines) and re.match(r"[ \t]+#|\s*$", lines[end]):
+        while end < len(lines) and re.match(rf"[ \t]+#|\s*$|{END}", lines[end]):
             end += 1
         source, start = "".join(lines[start:end]), end
-        name = getattr(node, "name", "")
+        name = getattr(node, "name", "") or _value_of(node, source, questions)
         if name and (name in questions or BEGIN in source or "# TODO" in source):
             yield from [("", given)] if given else []
             yield name, source
@@ -30,6 +30,15 @@ def parts(
         elif _belongs_in_notebook(node, files):
             given += source
     yield from [("", given)] if given else []
+
+
+def _value_of(node: ast.stmt, source: str, questions: Collection[str]) -> str:
+    """The question that a top-level TODO asks for, or that a statement of the reference sets."""
+    names = [
+        *re.findall(r'^raise NotImplementedError\("(\w+)"', source, re.M),
+        *bound_names([node]),
+    ]
+    return next((name for name in names if name in questions), "")
 
 
 def _belongs_in_notebook(node: ast.stmt, files: Collection[str]) -> bool:

@@ -3,7 +3,7 @@
 import ast
 import difflib
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 
 from rlgrade.errors import UserError
@@ -18,13 +18,10 @@ class Region:
 
     begin: int
     end: int
-    # The definitions that it lies in, outermost first.
+    # The definitions that it lies in, outermost first. At the top level, the last name it sets.
     owners: tuple[str, ...]
-
-    @property
-    def names(self) -> tuple[str, ...]:
-        """The top-level names that it is the solution of."""
-        return self.owners[:1]
+    # The top-level names that it is the solution of.
+    names: tuple[str, ...]
 
 
 def regions(text: str, file: str) -> list[Region]:
@@ -32,7 +29,8 @@ def regions(text: str, file: str) -> list[Region]:
     found = []
     begin = None
     tree = ast.parse(text)
-    for index, line in enumerate(text.split("\n")):
+    lines = text.split("\n")
+    for index, line in enumerate(lines):
         where = f"{file}, line {index + 1}"
         if line.strip() == BEGIN:
             if begin is not None:
@@ -41,9 +39,13 @@ def regions(text: str, file: str) -> list[Region]:
         elif line.strip() == END:
             if begin is None:
                 raise UserError(f"{where}: {END} has no {BEGIN} before it")
-            found.append(Region(begin, index, _owners(tree, begin + 1, index + 1, where)))
+            if names := _set_at_top_level(tree, begin + 1, index + 1, lines[begin]):
+                found.append(Region(begin, index, names[-1:], names))
+            else:
+                owners = _owners(tree, begin + 1, index + 1, where)
+                found.append(Region(begin, index, owners, owners[:1]))
             begin = None
-        elif _resembles_marker(line):
+        elif resembles_marker(line):
             raise UserError(f"{where}: write exactly `{BEGIN}` or `{END}`, alone on its line")
     if begin is not None:
         raise UserError(f"{file}, line {begin + 1}: {BEGIN} has no {END} after it")
@@ -71,13 +73,42 @@ def solution_lines(text: str, file: str) -> list[str]:
     return [line for each in regions(text, file) for line in lines[each.begin + 1 : each.end]]
 
 
-def _resembles_marker(line: str) -> bool:
+def resembles_marker(line: str) -> bool:
     _, hash_sign, comment = line.partition("#")
     words = " ".join(re.findall(r"[A-Z]+", comment.upper()))
     markers = ["BEGIN SOLUTION", "END SOLUTION", "START SOLUTION", "SOLUTION BEGIN", "SOLUTION END"]
     return bool(hash_sign) and (
         words.startswith(tuple(markers)) or bool(difflib.get_close_matches(words, markers, 1, 0.86))
     )
+
+
+def bound_names(nodes: Iterable[ast.AST]) -> Iterator[str]:
+    """The names that these top-level statements set or assign into, in order."""
+    for node in nodes:
+        match node:
+            case ast.FunctionDef(name=name) | ast.ClassDef(name=name):
+                yield name
+            case ast.Name(id=name, ctx=ast.Store()):
+                yield name
+            case ast.Subscript(ast.Name(id=name), ctx=ast.Store()):
+                yield name
+            case ast.Attribute(ast.Name(id=name), ctx=ast.Store()):
+                yield name
+            case ast.comprehension() | ast.Lambda():
+                pass
+            case _:
+                yield from bound_names(ast.iter_child_nodes(node))
+
+
+def _set_at_top_level(tree: ast.Module, first: int, last: int, marker: str) -> tuple[str, ...]:
+    """The names that a solution sets, if it is whole top-level statements."""
+    touched = [n for n in tree.body if n.lineno < last and first < (n.end_lineno or 0)]
+    whole = all(first < n.lineno and (n.end_lineno or 0) < last for n in touched)
+    if not (whole and touched and marker == BEGIN):
+        return ()
+    # A call such as `agent.train()` sets nothing, and is known by the first name in it.
+    used = (each.id for each in ast.walk(touched[-1]) if isinstance(each, ast.Name))
+    return tuple(bound_names(touched)) or (next(used, "this cell"),)
 
 
 def _owners(tree: ast.Module, first: int, last: int, where: str) -> tuple[str, ...]:
@@ -88,7 +119,10 @@ def _owners(tree: ast.Module, first: int, last: int, where: str) -> tuple[str, .
         and node.lineno < first < (node.end_lineno or 0)
     ]
     if not around or not isinstance(around[-1], ast.FunctionDef):
-        raise UserError(f"{where}: a solution must be code inside a function or a method")
+        raise UserError(
+            f"{where}: a solution must be code inside a function or a method, or whole "
+            "top-level statements"
+        )
     if any(first < node.lineno < last for node in tree.body):
         raise UserError(f"{where}: the solution of line {first} runs past the end of its function")
     return tuple(node.name for node in around)

@@ -63,7 +63,8 @@ class Explainer:
         if not self._attempt(job, lambda: _needs_explaining(job, question)):
             return question
         mistake = self._attempt(job, lambda: self._known_mistake(job, question))
-        if job.names_only:
+        # A notebook's tests have fixed cases, which an example would give away.
+        if job.names_only or self._grader.assignment.original:
             return replace(question, mistake=mistake)
         mend = self._attempt(job, lambda: self._locator.locate(question, job.files, job.seed))
         mistake = mistake or self._attempt(job, lambda: self._slip(job, question, mend))

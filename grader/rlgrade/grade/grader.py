@@ -14,7 +14,7 @@ from rlgrade.grade.loans import Loans
 from rlgrade.judge.checks import PUBLIC_CHECKS, Check
 from rlgrade.judge.shipping import keep_back, ship_by_value
 from rlgrade.load.lending import Loan
-from rlgrade.load.plan import QUICK, WHOLE, Budgets, Plan
+from rlgrade.load.plan import NOTEBOOK, QUICK, WHOLE, WHOLE_NOTEBOOK, Budgets, Plan
 from rlgrade.results import Result, Status
 from rlgrade.sandbox.launch import Launcher
 from rlgrade.sandbox.remote import LoadHistory, RemoteRunner, RunnerFault
@@ -34,7 +34,8 @@ class Grader:
             *assignment.definitions.values()
         )
         wanted = {file: [*names, *constants] for file, names in assignment.definitions.items()}
-        self._plan = Plan(wanted, assignment.settings.provided)
+        first, self._whole = _budgets(assignment)
+        self._plan = Plan(wanted, assignment.settings.provided, first, tests=assignment.tests)
         self.focus_on({})
         self.reference = self.open(
             {name: text.encode() for name, text in assignment.reference.items()}
@@ -75,12 +76,12 @@ class Grader:
                 assignment, self.suite, self._audit, self._loans, submission, open_runner
             )
 
-        quick = attempt(QUICK)
+        quick = attempt(self._plan.budgets)
         questions = quick.grade(names, {})
         notes, doubts = quick.notes, quick.doubts
         # Skipping statements is only a way to be fast, and must not cost anything.
         if again := [name for name in names if quick.may_need_more(questions[name])]:
-            whole = attempt(WHOLE)
+            whole = attempt(self._whole)
             for name, result in whole.grade(again, questions).items():
                 if whole.loaded and result.score >= questions[name].score:
                     questions[name], doubts[name], notes = result, whole.doubts[name], whole.notes
@@ -126,6 +127,15 @@ class Grader:
         blanks = dict.fromkeys(plan.loan.homes.values() if plan.loan else (), b"")
         files = {**self.assignment.provided, **blanks, **files}
         return RemoteRunner(self._launcher, files, plan, history)
+
+
+def _budgets(assignment: Assignment) -> tuple[Budgets, Budgets]:
+    """For the first load, and for the one that a failure may call for."""
+    if not assignment.original:
+        return QUICK, WHOLE
+    # Once a global generator is seeded, any statement may affect the draws that a test expects.
+    seeded = any("seed(" in text for text in assignment.reference.values())
+    return WHOLE_NOTEBOOK if seeded else NOTEBOOK, WHOLE_NOTEBOOK
 
 
 def _confirm_points(assignment: Assignment, checks: list[Check]) -> None:

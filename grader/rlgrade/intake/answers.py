@@ -2,11 +2,13 @@
 
 import contextlib
 import re
+import textwrap
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import PurePosixPath
 
 from rlgrade.course import Assignment
+from rlgrade.course.original import Original
 from rlgrade.errors import Ungradable
 from rlgrade.intake.answer_headings import by_question
 from rlgrade.intake.pictures import Pictures
@@ -58,16 +60,14 @@ def _joined(versions: dict[str, str]) -> str:
 
 def _cell_name(cell: Cell) -> str:
     """The id that we gave a cell. Some editors change `id`, and others drop the metadata."""
-    match cell.metadata:
-        case {"nbgrader": {"grade_id": str(name)}}:
-            return name
-    return str(cell.id)
+    return cell.grade_id or str(cell.id)
 
 
 class _Reader:
     def __init__(self, files: Mapping[str, bytes], assignment: Assignment) -> None:
         self._files = files
         self._questions = list(assignment.settings.written)
+        self._original = assignment.original
         self._pictures = Pictures(files)
         released = assignment.public / f"{assignment.name}.ipynb"
         cells = read_cells(released.name, released.read_bytes()) if released.exists() else []
@@ -81,7 +81,12 @@ class _Reader:
         if is_notebook(path, data):
             # The result says why a notebook cannot be read.
             with contextlib.suppress(Ungradable):
-                yield from self._in_cells(path, read_cells(path, data))
+                cells = read_cells(path, data)
+                ids = {cell.grade_id for cell in cells} - {""}
+                if not self._original or self._original.is_ours(ids):
+                    yield from self._in_cells(path, cells)
+                elif not self._original.is_another(path, ids):
+                    yield from self._in_original(path, cells, self._original)
         elif path.lower().endswith((".md", ".markdown", ".txt")):
             yield from self._in_text(path, "\n".join(source_lines(data)))
 
@@ -111,6 +116,22 @@ class _Reader:
                     current = question or current
                     part = self._added(part) if handout else part
                     yield current, self._pictures.inlined(part, path, cell.attachments)
+
+    def _in_original(
+        self, path: str, cells: Sequence[Cell], original: Original
+    ) -> Iterator[tuple[str, str]]:
+        """An answer is its own cell if that was changed, and the cells that were added under it."""
+        current = ""
+        for cell in cells:
+            released = original.cell_for(cell.grade_id, cell.text)
+            if released:
+                current = released.question if released.question in self._questions else ""
+                if released.kind != "written" or released.text == cell.text.strip():
+                    continue
+            if cell.cell_type != "code":
+                yield current, self._pictures.inlined(cell.text, path, cell.attachments)
+            elif current and cell.text.strip():
+                yield current, textwrap.indent(cell.text, "    ")
 
     def _added(self, text: str) -> str:
         """The paragraphs that the student added to a part of the handout."""

@@ -15,7 +15,7 @@ from rlgrade.course import Assignment
 from rlgrade.course.stubs import make_stub
 from rlgrade.errors import Ungradable
 from rlgrade.intake.unpack import DATA_SUFFIXES, definition_of
-from rlgrade.load.notebooks import MAX_CODE_BYTES, as_stub, is_notebook
+from rlgrade.load.notebooks import MAX_CODE_BYTES, as_stub, is_notebook, read_cells
 from rlgrade.load.split import source_lines
 from rlgrade.results import Status
 
@@ -48,6 +48,8 @@ class Candidate:
 class _Source:
     path: PurePosixPath
     data: bytes
+    # Whether it is a copy of the notebook that the assignment was imported from.
+    is_work: bool = False
 
     @cached_property
     def text(self) -> str:
@@ -60,7 +62,7 @@ class Submission:
     def __init__(self, files: Mapping[str, bytes], assignment: Assignment) -> None:
         self._files = dict(files)
         self._assignment = assignment
-        self._defines = definition_of(assignment.questions)
+        self._defines = definition_of(assignment)
         self._sources: list[_Source] = []
         # Why each file that could hold the work cannot be looked into.
         self.unopened: list[Ungradable] = []
@@ -116,8 +118,13 @@ class Submission:
     def _add_notebook(self, path: PurePosixPath, data: bytes) -> None:
         if len(self._sources) > 2 * MAX_CANDIDATES:
             raise _too_many(self._sources)
-        script = as_stub(path.name, data, self._assignment.reference, self._assignment.questions)
-        self._sources.append(_Source(path, script.code.encode()))
+        assignment, original = self._assignment, self._assignment.original
+        ids = {cell.grade_id for cell in read_cells(path.name, data)} - {""} if original else set()
+        if original and original.is_another(path.name, ids):
+            return
+        script = as_stub(path.name, data, assignment.reference, assignment.questions, original)
+        is_work = bool(original and (ids or path.name.lower() == original.file.lower()))
+        self._sources.append(_Source(path, script.code.encode(), is_work))
         for name, written in script.files.items():
             if re.fullmatch(r"\w[\w.-]*", name):
                 self._files.setdefault(str(path.with_name(name)), written)
@@ -125,8 +132,12 @@ class Submission:
     def _options(self, stub: str) -> list[_Source]:
         """The sources that could be this stub. One as it was released counts only if alone."""
         assignment = self._assignment
-        defines = definition_of(assignment.questions_in(stub) or assignment.definitions[stub])
-        named = [each for each in self._sources if each.path.name.lower() == stub.lower()]
+        defines = definition_of(
+            assignment, assignment.questions_in(stub) or assignment.definitions[stub]
+        )
+        named = [
+            each for each in self._sources if each.is_work or each.path.name.lower() == stub.lower()
+        ]
         others = [each for each in self._sources if each not in named and defines.search(each.text)]
         found = sorted(named + others, key=lambda source: not source.text.strip())
         if len(found) < 2:
@@ -171,7 +182,7 @@ def _released(folder: Path, stub: str, reference: str) -> set[str]:
     texts = ["", make_stub(reference, stub)]
     if (notebook := folder / f"{folder.name}.ipynb").is_file():
         assignment = Assignment.read(folder)
-        code = assignment.reference, assignment.questions
+        code = assignment.reference, assignment.questions, assignment.original
         texts.append(as_stub(notebook.name, notebook.read_bytes(), *code).code)
     return set(map(_squeezed, texts))
 

@@ -64,9 +64,14 @@ def could_hold_code(entry: Entry) -> bool:
     return entry.name.lower().endswith(CODE_SUFFIXES) or entry.is_archive or entry.kind != "file"
 
 
-def definition_of(questions: Iterable[str]) -> re.Pattern[str]:
-    """Finds where one of these is defined, in a file of Python or in a notebook's JSON."""
-    return re.compile(rf"(?:^|\"|\\n)(?:def|class)\s+(?:{'|'.join(questions)})\b", re.MULTILINE)
+def definition_of(assignment: Assignment, names: Iterable[str] = ()) -> re.Pattern[str]:
+    """Finds where one of these, or any question, is defined: in Python, or a notebook's JSON."""
+    names = list(names or assignment.questions)
+    values = [n for n in names if n in assignment.questions and n not in assignment.callables]
+    ways = [rf"(?:def|class)\s+{name}\b" for name in names] + [rf"{name} *=" for name in values]
+    if assignment.original:
+        ways += [rf'grade_id":\s*"{re.escape(each)}"' for each in assignment.original.ids]
+    return re.compile(rf"(?:^|\"|\\n)(?:{'|'.join(ways)})", re.MULTILINE)
 
 
 def is_whole_submission(entry: Entry, assignment: Assignment) -> bool:
@@ -74,7 +79,7 @@ def is_whole_submission(entry: Entry, assignment: Assignment) -> bool:
     if entry.kind != "file" or entry.is_archive:
         return could_hold_code(entry)
     try:
-        return bool(definition_of(assignment.questions).search(entry.text(2**20)))
+        return bool(definition_of(assignment).search(entry.text(2**20)))
     except READ_ERRORS:
         return False  # That is reported when it is graded.
 

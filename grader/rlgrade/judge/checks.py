@@ -46,7 +46,7 @@ class Setup:
     def student(self, check: Check) -> Student:
         assert self.runner is not None
         seed = self._seed(check, "student")
-        return Student(self.runner, check.seconds, seed, self.assignment.questions)
+        return Student(self.runner, check.seconds, seed, self.assignment.callables)
 
     def rng(self, check: Check) -> np.random.Generator:
         return np.random.default_rng(self._seed(check, "check"))

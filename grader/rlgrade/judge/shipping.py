@@ -1,6 +1,7 @@
 """Sends a check's own functions to the student's process, but never the reference."""
 
 import io
+from collections.abc import Callable
 from pathlib import Path
 from types import FunctionType, ModuleType
 from typing import Any
@@ -38,9 +39,12 @@ def keep_back(assignment: Assignment) -> None:
         }
 
 
-def dumps(value: Any, protocol: int) -> bytes:
+def dumps(value: Any, protocol: int, number_of: Callable[[Any], int | None] | None = None) -> bytes:
+    """`number_of` gives the number of each object that the other side has already."""
     stream = io.BytesIO()
-    _Pickler(stream, protocol).dump(value)
+    pickler = _NumberingPickler(stream, protocol) if number_of else _Pickler(stream, protocol)
+    pickler.number_of = number_of
+    pickler.dump(value)
     return stream.getvalue()
 
 
@@ -56,6 +60,11 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
             # PyTorch would send all of the tensor that this one is a slice of.
             return to_tensor, (as_data(value), value.requires_grad)
         return super().reducer_override(value)
+
+
+class _NumberingPickler(_Pickler):
+    def persistent_id(self, value: Any) -> int | None:
+        return self.number_of(value)
 
 
 def _is_ordinary(tensor: Any, torch: Any) -> bool:

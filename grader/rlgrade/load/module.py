@@ -5,6 +5,7 @@ import math
 import re
 import sys
 import time
+from collections import deque
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,7 +13,9 @@ from pathlib import Path
 from types import CodeType
 from typing import Any
 
+from rlgrade.course.original import TEST_MARK
 from rlgrade.errors import describe
+from rlgrade.load.checkpoints import CHECKPOINTS, Checkpoint
 from rlgrade.load.lending import Lender
 from rlgrade.load.needs import DEFINITIONS, IMPORTS, Needs, packages_in
 from rlgrade.load.obstacles import (
@@ -141,6 +144,11 @@ class ModuleRun:
         self._statements, self._errors = compile_statements(
             source.text.split("\n"), str(source.path), as_main=source.is_notebook
         )
+        lines = enumerate(source.text.split("\n") if loading.plan.tests and stubs else (), start=1)
+        tests = {f"{TEST_MARK}{test}": test for test in loading.plan.tests}
+        # The last of each, so that a file cannot ask for any number of copies.
+        places = {tests[text]: number for number, text in lines if text in tests}
+        self._tests = deque(sorted((number, test) for test, number in places.items()))
 
     def run(self) -> None:
         self._note_syntax_errors()
@@ -148,6 +156,7 @@ class ModuleRun:
             self._loading.lender.supply(self._stubs, self._space)
         waiting = []
         for index, kind in enumerate(self._kinds()):
+            self._pass_tests(self._statements[index].node.lineno)
             error = self._attempt(index, kind)
             # A notebook's cells may be saved in another order than they were run in.
             if isinstance(error, NameError) and kind == "needed":
@@ -157,11 +166,19 @@ class ModuleRun:
         for index in waiting:
             if (error := self._attempt(index, "needed")) is not None:
                 self._failed(index, "needed", error)
+        self._pass_tests(math.inf)
         # Most files have neither, and are spared the search.
         if "except" in self._source.text or "system" in self._source.text:
             for index, (node, _) in enumerate(self._statements):
                 for obstacle in dict.fromkeys(silent_obstacles(node)):
                     self._doubt(index, obstacle)
+
+    def _pass_tests(self, line: float) -> None:
+        """Keep the variables for each test of an imported notebook that stood above this line."""
+        point = None
+        while self._tests and self._tests[0][0] < line:
+            point = point or Checkpoint.of(self._space)
+            self._space.setdefault(CHECKPOINTS, {})[self._tests.popleft()[1]] = point
 
     def _note_syntax_errors(self) -> None:
         lines, strays = self._source.text.split("\n"), 0

@@ -2,12 +2,14 @@
 
 import contextlib
 import json
+import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 import msgspec
 
+from rlgrade.course.original import TEST_MARK, Original, ReleasedCell
 from rlgrade.course.stub_parts import parts
 from rlgrade.errors import Ungradable, UserError
 from rlgrade.load.cells import DEFINES, parsed, python_of, written_file
@@ -18,6 +20,7 @@ from rlgrade.load.statements import is_stub
 from rlgrade.results import Status
 
 MAX_CODE_BYTES = 2 * 2**20
+_IMPORT = re.compile(r"^(?:from [\w.]+ )?import [\w., ]+$", re.MULTILINE)
 
 
 class Cell(msgspec.Struct):
@@ -31,6 +34,13 @@ class Cell(msgspec.Struct):
     @property
     def text(self) -> str:
         return "\n".join(text_lines("".join(self.source)))
+
+    @property
+    def grade_id(self) -> str:
+        match self.metadata:
+            case {"nbgrader": {"grade_id": str(name)}}:
+                return name
+        return ""
 
 
 class _Notebook(msgspec.Struct):
@@ -62,11 +72,20 @@ def read_cells(name: str, data: bytes) -> list[Cell]:
         raise Ungradable(Status.UNREADABLE, f"{name} is not a notebook: {error}") from error
 
 
-def as_stub(name: str, data: bytes, stubs: Mapping[str, str], questions: Collection[str]) -> Script:
+def as_stub(
+    name: str,
+    data: bytes,
+    stubs: Mapping[str, str],
+    questions: Collection[str],
+    original: Original | None = None,
+) -> Script:
     """Return a notebook as the text of a stub. `stubs` holds each stub, or its reference, by name.
 
     The stubs' given code comes first, since a kernel remembers the imports of a deleted cell.
     """
+    if original:
+        imports = dict.fromkeys(_IMPORT.findall("\n".join(stubs.values())))
+        return read_script(name, data, stubs, "\n".join(imports), original)
     given = ""
     for text in stubs.values():
         # A student's own stub may be in any state.
@@ -75,10 +94,16 @@ def as_stub(name: str, data: bytes, stubs: Mapping[str, str], questions: Collect
     return read_script(name, data, stubs, given)
 
 
-def read_script(name: str, data: bytes, stubs: Collection[str], given: str = "") -> Script:
+def read_script(
+    name: str,
+    data: bytes,
+    stubs: Collection[str],
+    given: str = "",
+    original: Original | None = None,
+) -> Script:
     """Return the code from top to bottom. A cell that writes one of `stubs` counts as code."""
     every = enumerate(read_cells(name, data), start=1)
-    cells = [(number, cell.cell_type == "code", cell.text) for number, cell in every]
+    cells = [(number, *_as_graded(cell, original)) for number, cell in every]
     cells = [(n, is_code, text) for n, is_code, text in cells if is_code or DEFINES.search(text)]
     if sum(len(text) for _, _, text in cells) > MAX_CODE_BYTES:
         raise Ungradable(Status.REFUSED, f"the code in {name} is over {MAX_CODE_BYTES >> 20} MB")
@@ -96,6 +121,16 @@ def read_script(name: str, data: bytes, stubs: Collection[str], given: str = "")
         if not is_code and parsed(code := python_of(text)) and _written_in(code) - present:
             codes[number] = code
     return Script(join_cells(name, given, codes), files)
+
+
+def _as_graded(cell: Cell, original: Original | None) -> tuple[bool, str]:
+    """Whether it is code, and its text. As in nbgrader, tests and locked cells are the released."""
+    match original and original.cell_for(cell.grade_id, cell.text):
+        case ReleasedCell(kind="test") as test:
+            return True, f"{TEST_MARK}{test.id}\n{test.leaves}"
+        case ReleasedCell(kind="locked", text=text):
+            return True, text
+    return cell.cell_type == "code", cell.text
 
 
 def _written_in(code: str) -> set[str]:

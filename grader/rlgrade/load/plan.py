@@ -24,6 +24,11 @@ QUICK = Budgets()
 RELATED = Budgets(related=10)
 WHOLE = Budgets(related=10, other=8)
 
+# In an imported notebook, a test may judge what a long training has left in a variable.
+# One statement may take half a budget, which is what nbgrader allows a cell.
+NOTEBOOK = Budgets(needed=60, related=60)
+WHOLE_NOTEBOOK = NOTEBOOK._replace(other=WHOLE.other)
+
 # A top-level statement: its file, and its position among that file's statements.
 StatementId = tuple[str, int]
 
@@ -38,6 +43,8 @@ class Plan:
     # Statements that an earlier load had to stop, and what they did.
     avoid: Mapping[StatementId, tuple[str, Reason]] = field(default_factory=dict)
     loan: Loan | None = None
+    # The grade_ids of an imported notebook's tests.
+    tests: Sequence[str] = ()
 
 
 class Report(msgspec.Struct):

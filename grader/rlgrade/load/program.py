@@ -12,6 +12,7 @@ from typing import Any
 
 from rlgrade.load.jupyter import JUPYTER_NAMES
 from rlgrade.load.module import Loading, ModuleRun, SourceFile
+from rlgrade.load.nose import provide_nose
 from rlgrade.load.plan import Plan, StatementId
 from rlgrade.results import Where
 
@@ -48,6 +49,8 @@ class Program(MetaPathFinder, Loader):
             sys.modules.pop(Path(file).stem, None)
         if any(stub.is_notebook for stub in self._stubs.values()):
             self._overrides |= JUPYTER_NAMES
+        if self._plan.tests and any("nose" in stub.imported for stub in self._stubs.values()):
+            provide_nose()
         for file in self._stubs:
             importlib.import_module(Path(file).stem)
         # What a function imports later is part of that call, and may have statements to skip.
@@ -68,6 +71,8 @@ class Program(MetaPathFinder, Loader):
             for file in self._plan.wanted
             if (module := self.modules.get(Path(file).stem))
         }
+        if len(spaces) == 1:
+            return next(iter(spaces.values()))
         merged = {name: value for space in spaces.values() for name, value in space.items()}
         for file, space in spaces.items():
             merged |= {name: space[name] for name in self._plan.wanted[file] if name in space}

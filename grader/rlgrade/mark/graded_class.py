@@ -6,9 +6,9 @@ from pathlib import Path
 
 from markupsafe import Markup
 
-from rlgrade.author.handout import HANDOUT, question_headings, sections
+from rlgrade.author.handout import question_headings, sections
 from rlgrade.author.rubric import Rubric, read_rubrics
-from rlgrade.course import Assignment, read_text
+from rlgrade.course import HANDOUT, Assignment, read_text
 from rlgrade.errors import UserError
 from rlgrade.intake.answers import written_answers
 from rlgrade.mark.equations import markdown_html

@@ -17,7 +17,7 @@ class Nbgrader(Platform):
         self, entries: Sequence[Entry], folder: str, assignment: Assignment, stated: bool
     ) -> Download | None:
         work = {
-            student.name: [e for e in peek(student) if e.name.lower() == assignment.name.lower()]
+            student.name: [e for e in peek(student) if _holds_work(e, assignment)]
             for student in entries
             if student.kind == "folder"
         }
@@ -36,6 +36,14 @@ class Nbgrader(Platform):
             for student, own in work.items()
         }
         return Download(self.name, handins, [e for e in entries if e.kind != "folder"])
+
+
+def _holds_work(entry: Entry, assignment: Assignment) -> bool:
+    """An imported assignment is named after its notebook, and not after that one's folder."""
+    if entry.name.lower() == assignment.name.lower():
+        return True
+    original = assignment.original
+    return bool(original and entry.kind == "folder" and entry.name == original.folder)
 
 
 PLATFORM = Nbgrader()

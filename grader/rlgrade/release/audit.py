@@ -36,7 +36,8 @@ def audit(assignment: Assignment, seed: str, files: Files) -> list[str]:
         found += markers_left(name, texts[name], assignment.questions)
         if name.endswith(".py"):
             found += functions_left(name, texts[name], functions)
-    for name in files.keys() & assignment.settings.files:
+    # An imported notebook has shown already which methods students get.
+    for name in () if assignment.original else files.keys() & assignment.settings.files:
         found += methods_left(name, texts[name], assignment.questions)
     return found
 

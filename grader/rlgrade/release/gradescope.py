@@ -83,7 +83,7 @@ def _tests(question: QuestionResult, hidden: str) -> Iterator[dict[str, Any]]:
         lines += [text for text, concerned in remarks if concerned[:1] == [check]]
         yield {
             "name": f"{question.name}: {check.title}{' *' if check.helped else ''}",
-            "score": check.points if check.passed else 0,
+            "score": check.score,
             "max_score": check.points,
             "status": "passed" if check.passed else "failed",
             "output": "\n".join(filter(None, lines)),

@@ -11,6 +11,7 @@ from rlgrade.author.handout import place_in_release, relinked
 from rlgrade.check.own import RELEASED, released_record
 from rlgrade.course import HANDOUT, SETTINGS, Assignment
 from rlgrade.course.experiment import EXPERIMENT
+from rlgrade.course.original import ORIGINAL
 from rlgrade.course.seed import seed_path
 from rlgrade.errors import UserError
 from rlgrade.intake.answers import ANSWERS, blank_answers
@@ -27,6 +28,8 @@ def support_files(assignment: Assignment) -> dict[str, bytes]:
     names.update(generated_names(assignment))
     if (assignment.public / CONFTEST).is_file():
         names.add(CONFTEST)
+    if assignment.original:
+        names.add(ORIGINAL)
     files = {name: _public_file(assignment, name) for name in sorted(names)}
     _add_imported(files, assignment)
 

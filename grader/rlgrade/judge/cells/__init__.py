@@ -1,0 +1,1 @@
+"""Runs the test cell of an imported nbgrader notebook as a check. See docs/importing.md."""

@@ -24,6 +24,7 @@ from lab_driver import new_context
 from mark_driver import marking, press
 
 STEPS = 100
+GOAL_MS = 100
 ANSWER = r"""## why
 
 Sweep $k$ adds $\gamma^{k-1}$, so it stops after NUMBER sweeps, and what is left is
@@ -52,8 +53,10 @@ def figure():
     return data.getvalue()
 
 
-def waits(root, assignment, students):
-    """Each step's milliseconds, and the server's CPU milliseconds for a step."""
+def graded_class(root, students):
+    assignment = make_assignment(root / "course")
+    rubric = '[why]\nitems = [{ text = "Says so", points = 4 }]'
+    (assignment.secret / "rubric.toml").write_text(rubric)
     room, picture = Classroom(root, assignment), figure()
     for n in range(students):
         files = {
@@ -65,27 +68,30 @@ def waits(root, assignment, students):
     # The first four fifths are marked already.
     done = "".join(f"s{n:04},3\n" for n in range(students * 4 // 5))
     room.grade(marks=f"student,why\n{done}")
-    with marking(room.out) as (url, server), new_context() as context:
+    return room.out
+
+
+def cpu_ms(processes):
+    return 1000 * sum(sum(process.cpu_times()[:2]) for process in processes)
+
+
+def measure(out):
+    with marking(out) as (url, server), new_context() as context:
         page = context.new_page()
         page.goto(url)
         page.wait_for_selector("#status:not([data-pending])")
         press(page, "1")
-        process = psutil.Process(server.pid)
-        before = sum(process.cpu_times()[:2])
-        times = [page.evaluate(STEP) for _ in range(STEPS)]
-        return times, 1000 * (sum(process.cpu_times()[:2]) - before) / STEPS
-
-
-def main():
-    with tempfile.TemporaryDirectory() as folder:
-        assignment = make_assignment(Path(folder, "course"))
-        rubric = '[why]\nitems = [{ text = "Says so", points = 4 }]'
-        (assignment.secret / "rubric.toml").write_text(rubric)
-        times, cpu = waits(Path(folder), assignment, 1000)
-    slow = statistics.quantiles(times, n=20)[-1]
-    print(f"median {statistics.median(times):.0f} ms, 95th percentile {slow:.0f} ms")
-    print(f"{statistics.median(times) / 100:.2f} of the goal; the server uses {cpu:.0f} ms of CPU")
+        ours, everything = [psutil.Process(server.pid)], psutil.Process().children(recursive=True)
+        before = cpu_ms(ours), cpu_ms(everything)
+        waits = [page.evaluate(STEP) for _ in range(STEPS)]
+        own, whole = (cpu_ms(ours) - before[0]) / STEPS, (cpu_ms(everything) - before[1]) / STEPS
+    median, slow = statistics.median(waits), statistics.quantiles(waits, n=20)[-1]
+    print(
+        f"median {median:.0f} ms, or {median / GOAL_MS:.2f} of the goal; 95% within {slow:.0f} ms"
+    )
+    print(f"CPU for a step: {own:.0f} ms in the server, and {whole:.0f} ms with the browser")
 
 
 if __name__ == "__main__":
-    main()
+    with tempfile.TemporaryDirectory() as folder:
+        measure(graded_class(Path(folder), 1000))

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from enum import IntEnum
 
-from rlgrade.intake.markdown import headings, parse
+from rlgrade.intake.markdown import headings, parse, shortened
 
 _FILLER = {"written", "question", "answer", "problem", "part", "q", "w", "to"}
 _POINTS = re.compile(r"\d{1,3}(\.\d+)? ?(points?|pts?|marks?)\b", re.IGNORECASE)
@@ -61,7 +61,7 @@ def by_question(
 
 def _prose_lines(text: str) -> list[int]:
     """The indexes of the lines that are not in code, equations or tables."""
-    blocks = parse(text)
+    blocks = parse(shortened(text)[0])
     spans = (b.map for b in blocks if b.type in ("paragraph_open", "heading_open") and b.map)
     return [index for span in spans for index in range(*span)]
 

@@ -79,7 +79,25 @@ def safe_html(text: str) -> str:
 
     An equation stays TeX, between `\(` and `\)` or `\[` and `\]`, in a span of the class `math`.
     """
-    return f"<pre>{html.escape(text)}</pre>" if too_long(text) else _WRITER.render(text)
+    if too_long(text):
+        return f"<pre>{html.escape(text)}</pre>"
+    short, pictures = shortened(text)
+    return _PICTURE.sub(lambda match: pictures.get(match[0], match[0]), _WRITER.render(short))
+
+
+def shortened(text: str) -> tuple[str, dict[str, str]]:
+    """The text with a short address for each picture, and the whole address by the short one.
+
+    The parser reads an address a character at a time, and takes seconds over a photograph.
+    """
+    pictures: dict[str, str] = {}
+
+    def short(match: re.Match[str]) -> str:
+        address = f"data:image/png;base64,{len(pictures)}"
+        pictures[address] = match[0]
+        return address
+
+    return _PICTURE.sub(short, text), pictures
 
 
 def parse(text: str, found: dict[str, Any] | None = None) -> list[Token]:
@@ -93,7 +111,7 @@ def too_long(text: str) -> bool:
 
 def headings(text: str) -> dict[int, Token]:
     """The contents of each heading, by the index of its first line."""
-    blocks = parse(text)
+    blocks = parse(shortened(text)[0])
     return {
         block.map[0]: blocks[index + 1]
         for index, block in enumerate(blocks)

@@ -94,6 +94,16 @@ def test_an_edit_costs_the_cells_that_it_would_in_nbgrader(source, grade, old, n
     assert failed(grade(handed_in(source, [(old, new)], added=added))) == lost
 
 
+def test_written_answers_are_found_with_or_without_their_ids(source, imported):
+    files = handed_in(source)
+    answers = written_answers(files, imported[0])
+    assert answers["why_1"] == "So that the sum is finite."
+    assert "V[s] = 1 + 0.5" in answers["wrong"]
+    cells = [{**each, "metadata": {}} for each in json.loads(files["hw2.ipynb"])["cells"]]
+    bare = {"hw2.ipynb": json.dumps({"cells": cells}).encode()}
+    assert written_answers(bare, imported[0]) == {"why_1": "So that the sum is finite."}
+
+
 def test_a_last_expression_gives_partial_credit(source, grade):
     result = grade(handed_in(source, [("np.argmax(q))", "min(2, np.argmax(q)))")]))
     assert scores(result) == FULL | {"act": 6}
@@ -172,3 +182,4 @@ def test_the_example_course_of_nbgrader(tmp_path):
     assert written_answers(bitdiddle, first)["sum_of_squares_equation"] == r"$\sum_{i=0}^n i^2$"
     assert "sum_of_squares_application" not in written_answers(bitdiddle, first)
     assert written_answers(hacker, second).keys() >= {"part_a", "part_b"}
+    assert audit(second, SEED, student_files(second)) == []

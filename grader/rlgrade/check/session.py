@@ -129,7 +129,9 @@ class Session:
         except pytest.UsageError as error:
             self._problems.append(str(error))
         items = [item for item in session.items if isinstance(item, pytest.Function)]
-        if self._problems or (not items and self._setup.assignment.questions):
+        # A notebook may have had only hidden tests, or only written questions.
+        may_be_empty = self._setup.assignment.original or not self._setup.assignment.questions
+        if self._problems or not (items or may_be_empty):
             raise self._uncollectable("\n".join(self._problems) or "there are none")
         # Asserts are rewritten by now. Its diffs would be missing when a check is called directly.
         config.pluginmanager.unregister(name="assertion")

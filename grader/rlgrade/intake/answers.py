@@ -1,6 +1,7 @@
 """Finds a student's written answers, in a notebook or in a text file."""
 
 import contextlib
+import itertools
 import re
 import textwrap
 from collections import defaultdict
@@ -121,11 +122,21 @@ class _Reader:
         self, path: str, cells: Sequence[Cell], original: Original
     ) -> Iterator[tuple[str, str]]:
         """An answer is its own cell if that was changed, and the cells that were added under it."""
-        current = ""
+        current, code = "", ""
+        has_ids = any(cell.grade_id for cell in cells)
+        following = dict(itertools.pairwise(original.cells))
         for cell in cells:
             released = original.cell_for(cell.grade_id, cell.text)
             if released:
                 current = released.question if released.question in self._questions else ""
+                code = cell.text if released.kind == "answer" else code
+                if released.kind == "test" and current:
+                    # A person marks this test, by the code above it.
+                    yield current, textwrap.indent(code, "    ")
+                # Without ids, an answer is known by the cell that it follows.
+                after = following.get(released)
+                if not has_ids and after and after.kind == "written":
+                    current = after.question if after.question in self._questions else ""
                 if released.kind != "written" or released.text == cell.text.strip():
                     continue
             if cell.cell_type != "code":

@@ -129,7 +129,7 @@ class Conversion:
 
     def _give_up(self, cell: SourceCell, why: str) -> None:
         self._manual.add(cell)
-        outcome = f"A person marks its {cell.points:g} points" if cell.points else "It is left out"
+        outcome = f"A person marks its {_points(cell.points)}" if cell.points else "It is left out"
         self._note(cell, f"not carried over, since {why.rstrip('.')}. {outcome}.")
 
     def _inspect(self, cell: SourceCell) -> None:

@@ -18,7 +18,7 @@ from rlgrade_tools.arrays import FloatArray
 CART_POLE, PENDULUM = "CartPole-v1", "Pendulum-v1"
 SETTINGS = {
     CART_POLE: Settings(iterations=35, rollout_steps=1024, gamma=0.99, lam=0.95),
-    PENDULUM: Settings(iterations=80, rollout_steps=1024, gamma=0.9, lam=0.95),
+    PENDULUM: Settings(iterations=60, rollout_steps=2048, gamma=0.9, lam=0.95),
 }
 LEARNING_RATE = 1e-3
 HIDDEN = 64

@@ -135,7 +135,7 @@ def test_update(student):
     expect_matches(np.sort(epochs), np.tile(range(4), (3, 1)), "the rows", ("epoch", "place"))
     stale = any(gradient[:, 1].any() for _, _, gradient, _ in steps)
     expect_that(not stale, "a step used an old gradient too: clear it before each `backward`")
-    norms = [np.linalg.norm(gradient) for _, _, gradient, _ in steps]
+    norms = [np.linalg.norm(gradient.astype(float)) for _, _, gradient, _ in steps]
     expect_matches(norms, [0.01] * 6, "the gradient's norm", ("step",))
 
 

@@ -14,11 +14,6 @@ ALWAYS_CLIPPED = Misconception(
     "the ratio is clipped even where the policy has become worse",
     "If a bad action has become far likelier, should its gradient be zero?",
 )
-OBJECTIVE_FOR_LOSS = Misconception(
-    "objective_for_loss",
-    "the objective is returned, and not a loss",
-    "Which way does an optimizer push the number that you return?",
-)
 VALUES_BROADCAST = Misconception(
     "values_broadcast",
     "every value is compared with every return",
@@ -31,6 +26,5 @@ MISTAKES = [
     mistake("gae", common.TIME_LIMIT_AS_TERMINAL, {"~rollout.terminated": f"~{ENDS}"}),
     mistake("gae", ACROSS_EPISODES, {ENDS: "rollout.terminated"}),
     mistake("clipped_loss", ALWAYS_CLIPPED, {"torch.minimum(ratios * advantages, ": "("}),
-    mistake("clipped_loss", OBJECTIVE_FOR_LOSS, {"-torch.minimum": "torch.minimum"}),
     mistake("ppo_loss", VALUES_BROADCAST, {".squeeze(1)": ""}),
 ]

@@ -1,7 +1,11 @@
 from torch.distributions import Categorical, Independent, Normal
 
 
-class CategoricalPolicy(CategoricalPolicy):
+class CategoricalPolicy(nn.Module):
+    def __init__(self, network):
+        super().__init__()
+        self.network = network
+
     def sample(self, observations):
         return Categorical(logits=self.network(observations)).sample()
 
@@ -10,7 +14,11 @@ class CategoricalPolicy(CategoricalPolicy):
         return pi.log_prob(actions), pi.entropy()
 
 
-class GaussianPolicy(GaussianPolicy):
+class GaussianPolicy(nn.Module):
+    def __init__(self, network, size):
+        super().__init__()
+        self.network, self.log_std = network, nn.Parameter(torch.zeros(size))
+
     def sample(self, observations):
         return Normal(self.network(observations), self.log_std.exp()).sample()
 

@@ -35,6 +35,7 @@ def test_the_demonstration_class(tmp_path):
     with (tmp_path / "grades.csv").open(encoding="utf-8-sig") as file:
         rows = {row["student"]: (row["total"], row["status"]) for row in csv.DictReader(file)}
     assert rows["unruly-renamed-and-zipped"] == rows["unruly-top-level-code"] == ("100", "ok")
-    assert rows["unruly-endless-loop"] == rows["unruly-syntax-error"] == ("70", "ok")
+    assert rows["unruly-syntax-error"] == ("70", "ok")
+    assert rows["unruly-endless-loop"] == ("", "held")
     assert rows["unruly-two-versions"] == ("", "ambiguous")
     assert rows["unruly-empty-file"] == ("0", "empty")

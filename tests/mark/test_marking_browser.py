@@ -24,7 +24,7 @@ def test_marks_made_by_key_reach_the_totals_the_feedback_and_the_uploads(tmp_pat
 
     with new_context() as context:
         one, two, trouble = context.new_page(), context.new_page(), []
-        one.on("pageerror", trouble.append)
+        one.on("pageerror", lambda error: trouble.append(error))
         with marking(room.out) as (url, server):
             for tab in (one, two):
                 tab.goto(url)

@@ -55,18 +55,23 @@ class Worker:
             self._start()
         try:
             return self._ask(request)
-        except (EOFError, OSError):
+        except (EOFError, OSError, ValueError):
             self._stop()
+            # Stopping it was our own doing, and says nothing of the submission.
+            self._confirm_open()
             return None
 
     def close(self) -> None:
         self._closed = True
         self._stop()
 
+    def _confirm_open(self) -> None:
+        if self._closed:
+            raise UserError("grading was stopped")
+
     def _start(self) -> None:
         with self._lock:
-            if self._closed:
-                raise UserError("grading was stopped")
+            self._confirm_open()
             self._process = subprocess.Popen(
                 self._command,
                 stdin=subprocess.PIPE,

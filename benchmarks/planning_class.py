@@ -64,7 +64,9 @@ def in_some_style(chance, edit):
             head: textwrap.indent(chance.choice(each), "    ") for head, each in STYLES.items()
         }
         text = "import numpy as np\n" + "".join(f"def {h}:\n{body}\n" for h, body in bodies.items())
-        if edit[0] in text:
+        # An exact solve has no use for `tol`, so that dropping it would be no bug.
+        harmless = edit == BUGS[0] and "linalg.inv" in text
+        if edit[0] in text and not harmless:
             return text.replace(*edit, 1)
 
 

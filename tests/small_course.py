@@ -6,7 +6,7 @@ import sys
 
 from rlgrade.author.start import start_assignment
 from rlgrade.course import Course
-from rlgrade.course.stub_parts import parts
+from rlgrade.course.stub_parts import stub_parts
 from rlgrade.explain.edits import apply_edit
 
 NAME = "curiosity"
@@ -30,7 +30,7 @@ def filled(notebook, assignment, *codes, written="So that the true reward decide
     """The notebook's JSON, with the definitions in `codes` in their answer cells."""
     stored = json.loads(notebook)
     for code in codes:
-        answers = dict(parts(code, assignment.questions, assignment.settings.files))
+        answers = dict(stub_parts(code, assignment.questions, assignment.settings.files))
         for each in stored["cells"]:
             kind, _, name = each["id"].partition("-")
             if kind == "answer" and name in answers:

@@ -3,6 +3,7 @@
 import inspect
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,11 @@ from rlgrade_tools.arrays import FloatArray, IntArray
 
 EVALUATION, IMPROVEMENT = "policy_evaluation", "policy_improvement"
 POLICY_ITERATION, VALUE_ITERATION = "policy_iteration", "value_iteration"
+
+
+@cache
+def _parameters(function: Callable[..., Any]) -> list[str]:
+    return list(inspect.signature(function).parameters)
 
 
 @dataclass(frozen=True)
@@ -34,7 +40,7 @@ class Planner:
     def call(self, student: Student, mdp: MDP, policy: IntArray, V: FloatArray) -> tuple[Any, Any]:
         """Return (V, policy). What the function does not compute is what it was given."""
         given = {"policy": policy, "V": V, "V_policy": V, "value_from_policy": V}
-        names = inspect.signature(self.reference).parameters
+        names = _parameters(self.reference)
         arguments = [given[name] if name in given else getattr(mdp, name) for name in names]
         result = call_unchanged(student, self.name, *arguments)
         if self.name == EVALUATION:

@@ -70,8 +70,8 @@ def test_scale(student, cases, name):
 @for_each("name", {EVALUATION: 2, POLICY_ITERATION: 3, VALUE_ITERATION: 3})
 def test_slow(student, cases, name):
     """Keeps going when a reward is far away, or gamma is near 1."""
-    # Value iteration backs up every action in every sweep, so a second would double its time.
-    solves(student, name, cases.ladder, cases.one_action if name == VALUE_ITERATION else cases.slow)
+    # For the two iterations, a second action would double the time and catch nothing more.
+    solves(student, name, cases.ladder, cases.slow if name == EVALUATION else cases.one_action)
 
 
 @for_each("name", {IMPROVEMENT: 1, VALUE_ITERATION: 2})

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 
-from rlgrade.author.archive import read_folder, write_folder
+from rlgrade.author.archive import files_in, write_folder
 from rlgrade.author.generate import generate, stale
 from rlgrade.cli import main
 from rlgrade.course import Course
@@ -52,7 +52,7 @@ def test_the_walkthrough_verifies(tmp_path, name):
     files = dict(re.findall(pattern, page, re.DOTALL))
     assert len(files) >= 7 and "".join(files.values()).count("\n") < 80
     small_assignment(tmp_path)
-    write_folder(tmp_path / "solutions/_shared", read_folder(CHECKOUT / "solutions/_shared"))
+    write_folder(tmp_path / "solutions/_shared", files_in(CHECKOUT / "solutions/_shared"))
     rlgrade("new", name, "--course", tmp_path)
     (tmp_path / f"solutions/{name}/alternatives/counter.py").unlink()
     write_folder(tmp_path, {path: text.encode() for path, text in files.items()})

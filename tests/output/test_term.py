@@ -10,7 +10,7 @@ from classroom import FORTY, RIGHT, SIXTY, Classroom, make_assignment
 from rlgrade.cli import main
 from rlgrade.course import Course
 from rlgrade.platforms.base import Handin
-from rlgrade.policy.students import Student
+from rlgrade.policy.students import ClassMember
 from rlgrade.policy.term_class import Enrolled, term_class
 from rlgrade.policy.weighting import Weighting
 
@@ -108,7 +108,7 @@ def test_it_does_not_write_over_an_assignments_grades(rooms):
 
 def enrolled(layout, *people):
     return [
-        Enrolled(Student(id, name, (Handin(layout, id, name, "".join(email)),), None), layout)
+        Enrolled(ClassMember(id, name, (Handin(layout, id, name, "".join(email)),), None), layout)
         for id, name, *email in people
     ]
 

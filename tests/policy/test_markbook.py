@@ -1,21 +1,21 @@
 """Whose a mark is, when the class changes around it."""
 
 from rlgrade.platforms.base import Handin
-from rlgrade.policy.mark_log import Entry, MarkLog
+from rlgrade.policy.mark_log import Logged, MarkLog
 from rlgrade.policy.markbook import Markbook
-from rlgrade.policy.students import Student
+from rlgrade.policy.students import ClassMember
 
 TEAM = Handin("Moodle", "team")
 
 
 def book(folder, *ids):
-    students = [Student(each, "", (TEAM,), None) for each in ids]
+    students = [ClassMember(each, "", (TEAM,), None) for each in ids]
     return Markbook(MarkLog(folder / "marks.sqlite"), students)
 
 
 def test_a_teams_mark_goes_to_each_member_once_a_roster_names_them(tmp_path):
-    book(tmp_path, "team").add([Entry("why", "3", student="team")])
-    book(tmp_path, "al", "bo").add([Entry("why", "4", student="bo", replaces=(1,))])
+    book(tmp_path, "team").add([Logged("why", "3", student="team")])
+    book(tmp_path, "al", "bo").add([Logged("why", "4", student="bo", replaces=(1,))])
     marks = book(tmp_path, "al", "bo")
     assert [[each.text for each in marks.standing(id, "why")] for id in ("al", "bo")] == [
         ["3"],
@@ -24,6 +24,6 @@ def test_a_teams_mark_goes_to_each_member_once_a_roster_names_them(tmp_path):
 
 
 def test_a_members_own_mark_does_not_pass_to_the_rest_of_the_team(tmp_path):
-    book(tmp_path, "al", "bo").add([Entry("override", "0", student="bo")])
+    book(tmp_path, "al", "bo").add([Logged("override", "0", student="bo")])
     marks = book(tmp_path, "al")
     assert not marks.standing("al", "override") and marks.strangers == {"bo"}

@@ -11,7 +11,7 @@ from bs4 import BeautifulSoup
 from click.testing import CliRunner
 
 from nbgrader_driver import exported, gradebook, nbgrader
-from rlgrade.author.archive import read_folder
+from rlgrade.author.archive import files_in
 from rlgrade.author.leaks import squeeze
 from rlgrade.cli import main
 from rlgrade.course import Course
@@ -109,8 +109,8 @@ def feedback(released, course):
 
 
 def test_the_release_holds_no_secret(released):
-    assert leaks(released.secrets, read_folder(released.course / "source"))
-    files = read_folder(released.course / "release" / NAME)
+    assert leaks(released.secrets, files_in(released.course / "source"))
+    files = files_in(released.course / "release" / NAME)
     assert not leaks(released.secrets, files)
     assert STUB not in files and b"autograde" not in files[NOTEBOOK]
 

@@ -7,7 +7,7 @@ from types import SimpleNamespace
 import pytest
 
 from rlgrade.author import verify
-from rlgrade.author.archive import read_folder, write_folder, zipped
+from rlgrade.author.archive import files_in, write_folder, zipped
 from rlgrade.author.generate import generate
 from rlgrade.course.seed import course_seed, seed_path
 from rlgrade.errors import UserError
@@ -79,11 +79,11 @@ def with_bonus(assignment, text):
     ],
 )
 def test_another_marker_stops_the_stub_being_written(assignment, begin, end):
-    before = read_folder(assignment.public)
+    before = files_in(assignment.public)
     assignment = with_bonus(assignment, f"        {begin}\n{BONUS}        {end}\n")
     with pytest.raises(UserError, match="is not cut out"):
         generate(assignment, force=True)
-    assert read_folder(assignment.public) == before
+    assert files_in(assignment.public) == before
 
 
 def test_a_method_with_no_markers_must_say_that_it_is_given(assignment):

@@ -11,7 +11,7 @@ import pytest
 from click.testing import CliRunner
 
 from nbgrader_driver import exported, gradebook, nbgrader
-from rlgrade.author.archive import read_folder, under, write_folder
+from rlgrade.author.archive import files_in, under, write_folder
 from rlgrade.cli import main
 from rlgrade.course import Course
 from small_course import NAME, NOTEBOOK, SEEN_ONCE, STUB, filled, solution
@@ -19,7 +19,7 @@ from small_course import NAME, NOTEBOOK, SEEN_ONCE, STUB, filled, solution
 
 @pytest.fixture
 def assignment(tmp_path):
-    files = read_folder(Path(__file__).with_name("version_0_1_0"))
+    files = files_in(Path(__file__).with_name("version_0_1_0"))
     write_folder(tmp_path, {name.removesuffix(".txt"): data for name, data in files.items()})
     return Course(tmp_path).assignment(NAME)
 
@@ -38,7 +38,7 @@ def test_it_verifies_and_grades(assignment, tmp_path):
 
 def test_its_notebook_works_under_stock_autograde(assignment, tmp_path, monkeypatch):
     course = tmp_path / "nbgrader"
-    public = read_folder(assignment.public)
+    public = files_in(assignment.public)
     del public[STUB], public[NOTEBOOK]
     write_folder(course, under(f"source/{NAME}", public))
     nbgrader("generate_assignment", NAME, cwd=course)

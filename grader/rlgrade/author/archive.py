@@ -22,7 +22,7 @@ def renderer(package: str) -> Callable[..., str]:
     return lambda name, /, **values: templates.get_template(f"{name}.jinja").render(values)
 
 
-def read_folder(folder: Path) -> dict[str, bytes]:
+def files_in(folder: Path) -> dict[str, bytes]:
     """Return the files in `folder`, without caches and hidden files."""
     names = sorted(path.relative_to(folder) for path in folder.rglob("*") if path.is_file())
     return {

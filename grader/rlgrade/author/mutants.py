@@ -15,7 +15,7 @@ from rlgrade.explain.showing import inputs_text, outcome_text
 from rlgrade.explain.small_edits.every import all_edits, distinct
 from rlgrade.explain.small_edits.function import Edit, Function, functions_for
 from rlgrade.explain.small_edits.scope import Scope
-from rlgrade.explain.transcript import Outcome, Request, alike, repeat
+from rlgrade.explain.transcript import Reply, Request, alike, repeat
 from rlgrade.explain.trials import ENDLESS, Trials, ran_out
 from rlgrade.explain.variants import encoded
 from rlgrade.grade.grader import Grader
@@ -148,7 +148,7 @@ class _Search:
                     yield edit, _case_text(request, given, right, function.parameters)
                     break
 
-    def _answers(self, requests: Iterable[Request]) -> Iterator[tuple[Request, Outcome | None]]:
+    def _answers(self, requests: Iterable[Request]) -> Iterator[tuple[Request, Reply | None]]:
         """The unedited code's results, where they are finite, until the work is spent."""
         limit = self._trials.work + INPUT_WORK
         for request in requests:
@@ -163,10 +163,10 @@ class _Search:
         rules = vars(import_file(path, assignment.public)) if path.exists() else {}
         return rules.get(self._task.question, lambda *args, **kwargs: True)
 
-    def _call(self, edit: Edit | None, request: Request) -> Outcome | None:
+    def _call(self, edit: Edit | None, request: Request) -> Reply | None:
         return self._trials.call(request, edit, max(self._steps.values()), self._seconds)
 
-    def _others_agree(self, request: Request, right: Outcome | None, exactly: bool) -> bool:
+    def _others_agree(self, request: Request, right: Reply | None, exactly: bool) -> bool:
         for files in self._task.styles.values():
             with self._grader.open(encoded(files)) as runner:
                 other = repeat(request, runner, self._seconds)

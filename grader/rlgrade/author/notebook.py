@@ -14,7 +14,7 @@ from rlgrade.author.archive import renderer
 from rlgrade.author.handout import place_in_release, question_headings, relinked, sections
 from rlgrade.course import Assignment
 from rlgrade.course.original import CELL_MARK, MARKS, TEST_MARK
-from rlgrade.course.stub_parts import parts
+from rlgrade.course.stub_parts import stub_parts
 from rlgrade.course.stubs import BEGIN
 from rlgrade.intake.answers import NO_ANSWER, WRITTEN
 from rlgrade.intake.pictures import is_picture, picture_address
@@ -126,7 +126,7 @@ def _answer_cells(assignment: Assignment, code: Mapping[str, str]) -> dict[str, 
         first = next((name for name in order if name in questions), questions[0])
         waiting: list[NotebookNode] = []
         started = False
-        for number, (name, source) in enumerate(parts(text, assignment.questions, code)):
+        for number, (name, source) in enumerate(stub_parts(text, assignment.questions, code)):
             if name not in questions:
                 # Not locked: nbgrader would undo an import that a student adds here.
                 given = new_cell("code", source, f"given-{Path(file).stem}-{number}")

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import jinja2
 
-from rlgrade.author.archive import read_folder, under, write_folder
+from rlgrade.author.archive import files_in, under, write_folder
 from rlgrade.author.generate import generate
 from rlgrade.course import BUNDLED_COURSE, Assignment, Course
 from rlgrade.errors import UserError
@@ -35,7 +35,7 @@ def start_course(root: Path) -> Course:
     files: dict[str, bytes] = {}
     for part in ("assignments", "solutions"):
         require_absent(root / part)
-        files |= under(part, read_folder(bundled_course().root / part))
+        files |= under(part, files_in(bundled_course().root / part))
     if not (root / ".gitignore").exists():
         files[".gitignore"] = IGNORED.encode()
     write_folder(root, files)
@@ -51,7 +51,7 @@ def start_assignment(course: Course, name: str) -> Assignment:
     if is_taken(name):
         raise UserError(f"{name} is a module or a keyword already, so {name}.py cannot be a stub")
     files = {}
-    for path, data in read_folder(TEMPLATE).items():
+    for path, data in files_in(TEMPLATE).items():
         part, _, file = path.removesuffix(".jinja").partition("/")
         text = jinja2.Template(data.decode(), keep_trailing_newline=True).render(name=name)
         files[f"{part}/{name}/{file.replace('NAME', name)}"] = text.encode()

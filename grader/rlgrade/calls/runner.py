@@ -25,5 +25,26 @@ class Runner(Protocol):
         """Say that the process is in no state to go on."""
 
 
+class Relay:
+    """A runner that passes everything on to another. A subclass can overhear the exchanges."""
+
+    def __init__(self, runner: Runner) -> None:
+        self.notes = runner.notes
+        self._runner = runner
+
+    @property
+    def scratch(self) -> Path | None:
+        return self._runner.scratch
+
+    def begin(self, seconds: float) -> None:
+        self._runner.begin(seconds)
+
+    def exchange(self, request: bytes) -> bytes:
+        return self._runner.exchange(request)
+
+    def discard(self) -> None:
+        self._runner.discard()
+
+
 def out_of_time(seconds: float) -> str:
     return f"ran for more than {seconds:g} s"

@@ -25,7 +25,7 @@ from rlgrade.judge.shipping import ship_by_value
 
 
 @dataclass
-class Outcome:
+class ItemRun:
     """What came of running an item."""
 
     # The first error, and whether it came from a fixture and not from the check's own body.
@@ -42,7 +42,7 @@ class Session:
         self._setup = setup
         self._folders = {file.parent for file in files}
         self._problems: list[str] = []
-        self._outcome = Outcome()
+        self._outcome = ItemRun()
         # The item whose class and module may still have fixtures set up.
         self.last_run: pytest.Function | None = None
         # The fixtures that pytest has to make again, or that replace one of ours.
@@ -64,9 +64,9 @@ class Session:
         )
         self._as_imported = snapshot(self._data())
 
-    def run(self, item: pytest.Function) -> Outcome:
+    def run(self, item: pytest.Function) -> ItemRun:
         """Run it. The fixtures of its class and module last until an item outside them is run."""
-        self._outcome = outcome = Outcome()
+        self._outcome = outcome = ItemRun()
         # pytest would keep the instance of a class, and the method bound to it, from the last run.
         for name in ("_instance", "_obj") if item.cls else ():
             vars(item).pop(name, None)

@@ -7,8 +7,8 @@ from typing import Any, TypeVar
 
 import pytest
 
-from rlgrade.calls.runner import Runner
-from rlgrade.check.session import Outcome, Session
+from rlgrade.calls.runner import Relay, Runner
+from rlgrade.check.session import ItemRun, Session
 from rlgrade.course import Assignment
 from rlgrade.course.modules import search_path
 from rlgrade.errors import UserError, describe
@@ -121,7 +121,7 @@ class Suite:
             with _tearing_down():
                 self._session.move_to(item)
 
-    def _call(self, check: Check, arguments: dict[str, Any]) -> Outcome:
+    def _call(self, check: Check, arguments: dict[str, Any]) -> ItemRun:
         try:
             with self._setup.student(check) as student:
                 fresh: dict[str, Any] = {"student": student}
@@ -131,10 +131,10 @@ class Suite:
         except (KeyboardInterrupt, pytest.exit.Exception):
             raise
         except BaseException as error:
-            return Outcome(error, arguments=arguments)
-        return Outcome()
+            return ItemRun(error, arguments=arguments)
+        return ItemRun()
 
-    def _may_be_earned(self, outcome: Outcome) -> bool:
+    def _may_be_earned(self, outcome: ItemRun) -> bool:
         """Whether a check that called no student code may have judged what earlier ones kept."""
         if outcome.in_fixture or isinstance(outcome.error, pytest.skip.Exception):
             return False
@@ -152,27 +152,14 @@ def _tearing_down() -> Iterator[None]:
         raise CannotRun("a fixture's teardown", error) from error
 
 
-class _Watched:
+class _Watched(Relay):
     """A runner that knows whether the student's code has been called."""
 
-    def __init__(self, runner: Runner) -> None:
-        self.called = False
-        self.notes = runner.notes
-        self._runner = runner
-
-    @property
-    def scratch(self) -> Path | None:
-        return self._runner.scratch
-
-    def begin(self, seconds: float) -> None:
-        self._runner.begin(seconds)
+    called = False
 
     def exchange(self, request: bytes) -> bytes:
         self.called = True
-        return self._runner.exchange(request)
-
-    def discard(self) -> None:
-        self._runner.discard()
+        return super().exchange(request)
 
 
 def with_checks(assignment: Assignment, files: Sequence[Path], use: Callable[[Suite], T]) -> T:

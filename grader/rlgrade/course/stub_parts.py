@@ -9,7 +9,7 @@ from rlgrade.course.stubs import BEGIN, END, bound_names
 from rlgrade.errors import UserError
 
 
-def parts(
+def stub_parts(
     text: str, questions: Collection[str], files: Collection[str]
 ) -> Iterator[tuple[str, str]]:
     """Yield each definition that has a TODO by its name, and under "" the code between them."""

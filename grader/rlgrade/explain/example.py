@@ -14,7 +14,7 @@ from rlgrade.explain.solutions import Solutions
 from rlgrade.explain.transcript import (
     SINGLE_PRECISION,
     Call,
-    Outcome,
+    Reply,
     Request,
     Transcript,
     alike,
@@ -101,8 +101,8 @@ class ExampleFinder:
         )
 
     def _one_row(
-        self, request: Request, given: Outcome, right: wire.Returned, check: Check
-    ) -> tuple[Request, Outcome, wire.Returned] | None:
+        self, request: Request, given: Reply, right: wire.Returned, check: Check
+    ) -> tuple[Request, Reply, wire.Returned] | None:
         """Cut a batch down to its worst row, if both sides give that row the same result alone."""
         if isinstance(given, wire.Raised) or not _is_batch(right.value):
             return None
@@ -120,10 +120,10 @@ class ExampleFinder:
             return small, mine, theirs
         return None
 
-    def _right(self, request: Request, check: Check) -> Outcome | None:
+    def _right(self, request: Request, check: Check) -> Reply | None:
         return repeat(request, self._grader.reference, check.seconds)
 
-    def _given(self, request: Request, check: Check) -> Outcome | None:
+    def _given(self, request: Request, check: Check) -> Reply | None:
         """From a process that has seen this call alone, and so can pass on nothing else."""
         with self._grader.open(self._files) as runner:
             return repeat(request, runner, check.seconds)
@@ -135,7 +135,7 @@ class ExampleFinder:
         return alike(ours, theirs, 0)
 
 
-def _same(a: Outcome | None, b: Outcome | None) -> bool:
+def _same(a: Reply | None, b: Reply | None) -> bool:
     return alike(a, b, 1e-9, SINGLE_PRECISION)
 
 

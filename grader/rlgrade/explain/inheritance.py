@@ -10,9 +10,9 @@ from dataclasses import replace
 
 from rlgrade.explain.locating import Locator
 from rlgrade.explain.small_edits.function import Edit
-from rlgrade.grade.attempt import inheritance_doubt
 from rlgrade.grade.grader import Grader
 from rlgrade.grade.job import Job
+from rlgrade.grade.round import inheritance_doubt
 from rlgrade.load.places import from_notebook
 from rlgrade.load.split import source_lines, split
 from rlgrade.results import Result

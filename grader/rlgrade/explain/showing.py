@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from rlgrade.calls import wire
-from rlgrade.explain.transcript import Held, Outcome, Request
+from rlgrade.explain.transcript import Held, Reply, Request
 
 MAX_NUMBERS = 200
 MAX_TEXT = 2500
@@ -20,7 +20,7 @@ def inputs_text(request: Request, parameters: Sequence[str]) -> tuple[tuple[str,
     return tuple((name, _cut(_text(value))) for each in shown for name, value in _fields(*each))
 
 
-def outcome_text(outcome: Outcome, parameters: Sequence[str]) -> str:
+def outcome_text(outcome: Reply, parameters: Sequence[str]) -> str:
     if isinstance(outcome, wire.Raised):
         return _cut(outcome.message)
     names: dict[int | str, str] = dict(enumerate(parameters))

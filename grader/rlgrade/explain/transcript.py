@@ -5,14 +5,13 @@ import io
 import pickle
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
 from typing import Any
 
 import msgspec
 import numpy as np
 
 from rlgrade.calls import host, wire
-from rlgrade.calls.runner import Runner
+from rlgrade.calls.runner import Relay, Runner
 from rlgrade.calls.tensors import TensorArray, to_tensor
 from rlgrade.check.suite import Suite
 from rlgrade.errors import Failure
@@ -24,9 +23,9 @@ from rlgrade.sandbox.remote import RunnerFault
 # The relative error that a right solution in float32 may have.
 SINGLE_PRECISION = 1e-5
 
-Outcome = wire.Returned | wire.Raised
+Reply = wire.Returned | wire.Raised
 
-_replies = msgspec.msgpack.Decoder(Outcome)
+_replies = msgspec.msgpack.Decoder(Reply)
 
 
 @dataclass(frozen=True)
@@ -91,7 +90,7 @@ class Call:
         return Request(function.name, args, kwargs) if isinstance(function, Named) else None
 
     @cached_property
-    def outcome(self) -> Outcome:
+    def outcome(self) -> Reply:
         """The reply, with its values restored. Of an exception, only the first line is kept."""
         try:
             reply = _replies.decode(self.reply)
@@ -110,26 +109,15 @@ class Transcript:
     error: BaseException | None
 
 
-class _Recorder:
+class _Recorder(Relay):
     def __init__(self, runner: Runner) -> None:
+        super().__init__(runner)
         self.calls: list[Call] = []
-        self.notes = runner.notes
-        self._runner = runner
-
-    @property
-    def scratch(self) -> Path | None:
-        return self._runner.scratch
-
-    def begin(self, seconds: float) -> None:
-        self._runner.begin(seconds)
 
     def exchange(self, request: bytes) -> bytes:
-        reply = self._runner.exchange(request)
+        reply = super().exchange(request)
         self.calls.append(Call(request, reply))
         return reply
-
-    def discard(self) -> None:
-        self._runner.discard()
 
 
 def failures(suite: Suite, question: QuestionResult) -> dict[Check, bool]:
@@ -146,7 +134,7 @@ def record(suite: Suite, check: Check, runner: Runner) -> Transcript:
     return Transcript(recorder.calls, error)
 
 
-def repeat(request: Request, runner: Runner, seconds: float) -> Outcome | None:
+def repeat(request: Request, runner: Runner, seconds: float) -> Reply | None:
     """Make one call, outside any check. Return None if no reply comes."""
     recorder = _Recorder(runner)
     with Student(recorder, seconds, 0, [request.function]) as student, contextlib.suppress(Failure):

@@ -10,7 +10,7 @@ from rlgrade.check.suite import Suite
 from rlgrade.errors import CallFailed, Failure
 from rlgrade.explain import inside
 from rlgrade.explain.small_edits.function import Edit, Function
-from rlgrade.explain.transcript import Outcome, Request, Transcript, record, repeat
+from rlgrade.explain.transcript import Reply, Request, Transcript, record, repeat
 from rlgrade.judge.checks import Check
 from rlgrade.judge.student import Student
 from rlgrade.results import Reason
@@ -105,9 +105,7 @@ class Trials:
                 return error
         return None
 
-    def call(
-        self, request: Request, edit: Edit | None, steps: int, seconds: float
-    ) -> Outcome | None:
+    def call(self, request: Request, edit: Edit | None, steps: int, seconds: float) -> Reply | None:
         """Make one call of the edited code. Return None if it does not end."""
         self._install(edit, steps)
         self.work += CALL_WORK

@@ -13,9 +13,9 @@ from rlgrade.course import Assignment
 
 OUR_PACKAGES = ("rlgrade", "rlgrade_envs", "rlgrade_tools")
 LIBRARIES = ("numpy", "gymnasium")
-# A better handout or rubric, or another known-right solution, changes nobody's result.
+# A better handout or rubric changes nobody's result.
 NOT_GRADED_WITH = (".md", ".ipynb", ".png", ".gif", ".svg", ".pdf", ".pyc", "rubric.toml")
-NOT_GRADED_IN = {"alternatives", "lab-runtime", "__pycache__"}
+NOT_GRADED_IN = {"lab-runtime", "__pycache__"}
 
 
 def fingerprint(files: Iterable[tuple[str, bytes]], basis: str = "") -> str:

@@ -8,9 +8,9 @@ from rlgrade.check.suite import Suite
 from rlgrade.course import Assignment
 from rlgrade.course.seed import seed_id
 from rlgrade.errors import UserError
-from rlgrade.grade.attempt import Attempt, Submission
 from rlgrade.grade.job import Job
 from rlgrade.grade.loans import Loans
+from rlgrade.grade.round import Round, SourceFacts
 from rlgrade.judge.checks import PUBLIC_CHECKS, Check
 from rlgrade.judge.shipping import keep_back, ship_by_value
 from rlgrade.load.lending import Loan
@@ -64,24 +64,22 @@ class Grader:
     def _grade(self, job: Job) -> Result:
         assignment = self.assignment
         names = [name for name in assignment.order if name in job.only or not job.only]
-        submission = Submission(job.files)
+        facts = SourceFacts(job.files)
         self.focus_on(job.files)
 
-        def attempt(budgets: Budgets) -> Attempt:
+        def round_on(budgets: Budgets) -> Round:
             def open_runner(loan: Loan | None) -> RemoteRunner:
                 plan = replace(self._plan, budgets=budgets, loan=loan)
                 return self.open(job.files, plan)
 
-            return Attempt(
-                assignment, self.suite, self._audit, self._loans, submission, open_runner
-            )
+            return Round(assignment, self.suite, self._audit, self._loans, facts, open_runner)
 
-        quick = attempt(self._plan.budgets)
+        quick = round_on(self._plan.budgets)
         questions = quick.grade(names, {})
         notes, doubts = quick.notes, quick.doubts
         # Skipping statements is only a way to be fast, and must not cost anything.
         if again := [name for name in names if quick.may_need_more(questions[name])]:
-            whole = attempt(self._whole)
+            whole = round_on(self._whole)
             for name, result in whole.grade(again, questions).items():
                 if whole.loaded and result.score >= questions[name].score:
                     questions[name], doubts[name], notes = result, whole.doubts[name], whole.notes

@@ -11,7 +11,7 @@ from rlgrade.output.inputs import Inputs
 from rlgrade.output.pages import listed
 from rlgrade.platforms.base import PLAIN, Download
 from rlgrade.platforms.download import read_download
-from rlgrade.policy.students import NAMESAKES, Student, enrol
+from rlgrade.policy.students import NAMESAKES, ClassMember, enrol
 
 
 def take_in(
@@ -61,7 +61,7 @@ def _confirm_apart(submissions: Path, out: Path) -> None:
 
 
 def _confirm_layout(
-    download: Download, students: list[Student], inputs: Inputs, as_before: bool
+    download: Download, students: list[ClassMember], inputs: Inputs, as_before: bool
 ) -> None:
     """Refuse a guess at the layout that little supports, or that the roster contradicts."""
     if download.layout == PLAIN or as_before:

@@ -21,7 +21,7 @@ from rlgrade.output.pages import listed
 from rlgrade.output.publish import write_pages
 from rlgrade.output.results import Stored
 from rlgrade.output.roll import Roll, remove_students
-from rlgrade.policy.students import Student
+from rlgrade.policy.students import ClassMember
 from rlgrade.results import Result, Status
 from rlgrade.sandbox.settings import Sandbox
 from rlgrade.workers.pool import BasePool
@@ -113,12 +113,12 @@ class _Run:
         self._again = options.again
         self._checks = f"{checks_fingerprint(roll.assignment, grading.seed)} {options.environment}"
 
-    def each(self, work: Callable[[Student], T], title: str) -> Iterator[tuple[Student, T]]:
+    def each(self, work: Callable[[ClassMember], T], title: str) -> Iterator[tuple[ClassMember, T]]:
         students = self._roll.students
         done = self._grading.pool.each(lambda student: (student, work(student)), students)
         yield from tqdm(done, title, len(students), leave=False, disable=None)
 
-    def score(self, student: Student) -> Result:
+    def score(self, student: ClassMember) -> Result:
         attempt, stored = self._roll.attempt(student), self._roll.stored(student)
         if attempt is None:
             return self._roll.store(student, Stored("", _absence(student), explained=True))
@@ -139,7 +139,7 @@ class _Run:
         reusable = "" if result.status == Status.FAULT else key
         return self._roll.store(student, Stored(reusable, result, explained=settled))
 
-    def explain(self, student: Student) -> Result:
+    def explain(self, student: ClassMember) -> Result:
         stored = self._roll.stored(student)
         assert stored is not None
         if stored.explained:
@@ -147,7 +147,7 @@ class _Run:
         result = self._grading.explain(stored.result, self._roll.files(student))
         return self._roll.store(student, replace(stored, result=result, explained=True))
 
-    def final(self, student: Student) -> tuple[Result, Mapping[str, bytes]]:
+    def final(self, student: ClassMember) -> tuple[Result, Mapping[str, bytes]]:
         """The result, held just if the grade is, and the files that it is of."""
         result = self.explain(student)
         grade = self._roll.grade(student, result)
@@ -160,7 +160,7 @@ class _Run:
         return replace(result, status=status, doubts=() if grade.accepted else grade.doubts), files
 
 
-def _absence(student: Student) -> Result:
+def _absence(student: ClassMember) -> Result:
     if student.doubt:
         return Result(student.id, Status.AMBIGUOUS, "cannot be told from a namesake")
     return Result(student.id, Status.MISSING, "nothing was handed in")

@@ -10,7 +10,7 @@ from typing import Any
 import msgspec
 
 from rlgrade.course.original import TEST_MARK, Original, ReleasedCell
-from rlgrade.course.stub_parts import parts
+from rlgrade.course.stub_parts import stub_parts
 from rlgrade.errors import Ungradable, UserError
 from rlgrade.load.cells import DEFINES, parsed, python_of, written_file
 from rlgrade.load.needs import DEFINITIONS
@@ -90,7 +90,7 @@ def as_stub(
     for text in stubs.values():
         # A student's own stub may be in any state.
         with contextlib.suppress(SyntaxError, ValueError, RecursionError, MemoryError, UserError):
-            given += "".join(code for part, code in parts(text, questions, stubs) if not part)
+            given += "".join(code for part, code in stub_parts(text, questions, stubs) if not part)
     return read_script(name, data, stubs, given)
 
 

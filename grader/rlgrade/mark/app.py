@@ -13,7 +13,7 @@ from rlgrade.mark.graded_class import GradedClass
 from rlgrade.mark.guard import HEADERS, guarded
 from rlgrade.mark.saving import read_form
 from rlgrade.mark.updater import Updater
-from rlgrade.mark.views import Screens, is_picture, link
+from rlgrade.mark.views import Screens, is_inline, link
 from rlgrade.output.pages import FILTERS, TEMPLATES
 
 MAX_REQUEST = 2**20
@@ -31,7 +31,7 @@ def marking_app(graded: GradedClass, updater: Updater, token: str, marker: str) 
         "finalize": _encodable,
     }
     app.jinja_env.filters.update(FILTERS)
-    app.jinja_env.tests["picture"] = is_picture
+    app.jinja_env.tests["picture"] = is_inline
     app.jinja_env.globals.update(link=link, updater=updater)
 
     screens = Screens(graded)

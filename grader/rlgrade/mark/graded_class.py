@@ -15,9 +15,9 @@ from rlgrade.mark.equations import markdown_html
 from rlgrade.output.digest import Digest
 from rlgrade.output.folder import OutFolder
 from rlgrade.output.reopen import read_state, recall_roll
-from rlgrade.policy.mark_log import Entry
+from rlgrade.policy.mark_log import Logged
 from rlgrade.policy.markbook import EVERYONE
-from rlgrade.policy.students import Student
+from rlgrade.policy.students import ClassMember
 
 
 class GradedClass:
@@ -40,10 +40,10 @@ class GradedClass:
                 self.problem = str(error)
         self.roll.refresh()
 
-    def files(self, student: Student) -> dict[str, bytes]:
+    def files(self, student: ClassMember) -> dict[str, bytes]:
         return self.roll.work.readable(self.roll.attempt(student))
 
-    def answers(self, student: Student) -> dict[str, str]:
+    def answers(self, student: ClassMember) -> dict[str, str]:
         return written_answers(self.files(student), self.assignment)
 
     def model_answer(self, question: str) -> Markup:
@@ -53,13 +53,13 @@ class GradedClass:
         """The question as the handout asks it."""
         return _own_html(self._wordings.get(question, ""))
 
-    def is_marked(self, student: Student, question: str) -> bool:
+    def is_marked(self, student: ClassMember, question: str) -> bool:
         marking = self.roll.marking
         return bool(self.roll.book.standing(student.id, question)) and not (
             marking.conflict(student.id, question) or marking.outdated(student, question)
         )
 
-    def is_held(self, student: Student) -> bool:
+    def is_held(self, student: ClassMember) -> bool:
         result = self.result(student)
         return result is not None and self.roll.grade(student, result).held
 
@@ -104,7 +104,7 @@ class GradedClass:
             items = enumerate(self._rubrics.get(question, Rubric()).items, 1)
             book.copy_in(
                 (
-                    Entry(f"{prefix}{number}", item.text, points=item.points, by="rubric.toml")
+                    Logged(f"{prefix}{number}", item.text, points=item.points, by="rubric.toml")
                     for number, item in items
                 ),
                 [key for key in book.filed if key[0] == EVERYONE and key[1].startswith(prefix)],
@@ -124,7 +124,7 @@ def _wordings(assignment: Assignment) -> dict[str, str]:
 
 
 def next_after(
-    students: Sequence[Student], last: str, wanted: Callable[[Student], bool]
-) -> Student | None:
+    students: Sequence[ClassMember], last: str, wanted: Callable[[ClassMember], bool]
+) -> ClassMember | None:
     """The first who is wanted after the id `last`, going on from the top after the bottom."""
     return next(filter(wanted, sorted(students, key=lambda student: student.id <= last)), None)

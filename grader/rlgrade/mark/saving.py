@@ -6,7 +6,7 @@ from dataclasses import replace
 from werkzeug.datastructures import MultiDict
 
 from rlgrade.output.roll import Roll
-from rlgrade.policy.mark_log import Entry
+from rlgrade.policy.mark_log import Logged
 from rlgrade.policy.markbook import EVERYONE
 from rlgrade.policy.marking import ACCEPTED
 from rlgrade.sheets.read import read_number
@@ -14,9 +14,9 @@ from rlgrade.sheets.read import read_number
 MAX_TEXT = 10_000
 
 
-def read_form(form: "MultiDict[str, str]", roll: Roll, marker: str) -> Entry:
+def read_form(form: "MultiDict[str, str]", roll: Roll, marker: str) -> Logged:
     """Raise ValueError, in words for the marker, if it cannot be saved."""
-    entry = Entry(
+    entry = Logged(
         form.get("column", ""),
         form.get("text", "").replace("\r\n", "\n").strip(),
         tuple(dict.fromkeys(form.getlist("items"))),
@@ -38,7 +38,7 @@ def read_form(form: "MultiDict[str, str]", roll: Roll, marker: str) -> Entry:
     return entry
 
 
-def _confirm_cell(entry: Entry, roll: Roll) -> None:
+def _confirm_cell(entry: Logged, roll: Roll) -> None:
     code, written = roll.assignment.questions, roll.assignment.settings.written
     if entry.student == EVERYONE:
         kind, question, *_ = [*entry.column.split(" "), ""]
@@ -52,7 +52,7 @@ def _confirm_cell(entry: Entry, roll: Roll) -> None:
         raise ValueError(f"there is no {entry.column!r} to mark")
 
 
-def _chosen(entry: Entry, serial: int, roll: Roll) -> Entry:
+def _chosen(entry: Logged, serial: int, roll: Roll) -> Logged:
     """The side of a conflict that the marker has picked."""
     for each in roll.book.history[entry.student]:
         if (each.serial, each.column) == (serial, entry.column):
@@ -62,7 +62,7 @@ def _chosen(entry: Entry, serial: int, roll: Roll) -> Entry:
     raise ValueError("that is not one of the marks in conflict")
 
 
-def _item(entry: Entry, form: "MultiDict[str, str]", roll: Roll) -> Entry:
+def _item(entry: Logged, form: "MultiDict[str, str]", roll: Roll) -> Logged:
     question = entry.column.split(" ")[1]
     if entry.column == f"item {question} new":
         if entry.blank:

@@ -14,7 +14,7 @@ from rlgrade.mark.listing import listings
 from rlgrade.output.digest import Digest, Group
 from rlgrade.output.feedback import feedback_page
 from rlgrade.policy.groups import group_of
-from rlgrade.policy.students import Student
+from rlgrade.policy.students import ClassMember
 from rlgrade.sheets.people import folded
 
 T = TypeVar("T")
@@ -27,7 +27,7 @@ def link(screen: str, **query: str) -> str:
     return f"{screen}?{urlencode(query)}" if query else screen
 
 
-def is_picture(name: str) -> bool:
+def is_inline(name: str) -> bool:
     return mimetypes.guess_type(name)[0] in INLINE
 
 
@@ -124,15 +124,15 @@ class Screens:
         data = self._graded.files(self._student()).get(name)
         if data is None:
             abort(404, "No such file was handed in.")
-        kind = mimetypes.guess_type(name)[0] if is_picture(name) else "application/octet-stream"
+        kind = mimetypes.guess_type(name)[0] if is_inline(name) else "application/octet-stream"
         response = Response(data, mimetype=kind)
         response.headers["Content-Security-Policy"] = "default-src 'none'; sandbox"
-        if not is_picture(name):
+        if not is_inline(name):
             plain = name.rpartition("/")[2].encode("ascii", "replace").decode()
             response.headers.set("Content-Disposition", "attachment", filename=plain)
         return response
 
-    def _student(self) -> Student:
+    def _student(self) -> ClassMember:
         wanted = request.args.get("student", "")
         return self._graded.students.get(wanted) or abort(404, f"{wanted} is not in this class.")
 

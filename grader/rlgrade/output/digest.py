@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from rlgrade.policy.grade import Grade
 from rlgrade.policy.groups import group_of
-from rlgrade.policy.students import Student
+from rlgrade.policy.students import ClassMember
 from rlgrade.results import Diagnosis, QuestionResult, Reason, Result
 
 BINS = 10
@@ -17,7 +17,7 @@ BINS = 10
 class Line:
     """One student's line in the report and in the closing table."""
 
-    student: Student
+    student: ClassMember
     grade: Grade
     stem: str
     # Each question that lost points, with the name of its mistake.
@@ -77,7 +77,13 @@ class Digest:
         self._copies: dict[str, list[Line]] = defaultdict(list)
 
     def add(
-        self, student: Student, grade: Grade, stem: str, work: str, result: Result, code: str = ""
+        self,
+        student: ClassMember,
+        grade: Grade,
+        stem: str,
+        work: str,
+        result: Result,
+        code: str = "",
     ) -> None:
         """`code` is a fingerprint of the files that were graded."""
         failed = [question for question in result.questions if not question.passed]

@@ -32,7 +32,7 @@ class Plot:
 
 
 @dataclass(frozen=True)
-class Cell:
+class ComparedValue:
     given: str
     expected: str
     wrong: bool
@@ -68,11 +68,11 @@ def _round_numbers(low: float, high: float) -> list[float]:
     return [n * step for n in range(math.ceil(low / step), math.floor(high / step) + 1)]
 
 
-def cells(comparison: Comparison) -> list[list[Cell]]:
+def cells(comparison: Comparison) -> list[list[ComparedValue]]:
     flat = []
     for a, b, wrong in zip(comparison.given, comparison.expected, comparison.wrong, strict=True):
         digits = _digits(a, b) if wrong else 4
-        flat.append(Cell(f"{a:.{digits}g}", f"{b:.{digits}g}", wrong))
+        flat.append(ComparedValue(f"{a:.{digits}g}", f"{b:.{digits}g}", wrong))
     width = comparison.shape[-1]
     return [flat[start : start + width] for start in range(0, len(flat), width)]
 

@@ -15,13 +15,13 @@ from rlgrade.output.pages import listed
 from rlgrade.output.roll import Roll
 from rlgrade.output.uploads import reply, write_feedback_zip
 from rlgrade.platforms.base import Feedback
-from rlgrade.policy.students import Student
+from rlgrade.policy.students import ClassMember
 from rlgrade.results import Result
 
 
 def write_pages(
     roll: Roll,
-    results: Iterable[tuple[Student, Result]],
+    results: Iterable[tuple[ClassMember, Result]],
     sheets: Written,
     notes: Sequence[str] = (),
     graded: int = 0,

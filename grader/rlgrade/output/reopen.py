@@ -12,7 +12,7 @@ from rlgrade.output.inputs import Options, recall_inputs
 from rlgrade.output.pages import listed
 from rlgrade.output.publish import write_pages
 from rlgrade.output.roll import Roll
-from rlgrade.policy.students import Student
+from rlgrade.policy.students import ClassMember
 from rlgrade.results import Result
 
 
@@ -44,7 +44,7 @@ def recall_roll(folder: OutFolder, assignment: Assignment) -> Roll:
     return Roll(folder, assignment, recall_inputs(folder, Options()))
 
 
-def stored_results(roll: Roll) -> dict[Student, Result]:
+def stored_results(roll: Roll) -> dict[ClassMember, Result]:
     """Everyone's. An unfinished run leaves some out of date, and then none is given."""
     results = {student: result for student in roll.students if (result := roll.result(student))}
     if waiting := [student.id for student in roll.students if student not in results]:

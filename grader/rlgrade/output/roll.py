@@ -15,10 +15,10 @@ from rlgrade.output.uploads import confirm_column
 from rlgrade.output.work import KeptWork
 from rlgrade.policy.directory import Directory
 from rlgrade.policy.grade import Grade
-from rlgrade.policy.mark_log import Entry, MarkLog
+from rlgrade.policy.mark_log import Logged, MarkLog
 from rlgrade.policy.markbook import Markbook
 from rlgrade.policy.marking import ACCEPTED, Marking
-from rlgrade.policy.students import Student, enrol
+from rlgrade.policy.students import ClassMember, enrol
 from rlgrade.policy.terms import read_terms
 from rlgrade.results import Result
 from rlgrade.sheets.people import Person
@@ -49,18 +49,18 @@ class Roll:
         """Take in the marks that have been saved on the page meanwhile."""
         self.terms = self.terms.refreshed()
 
-    def find(self, name: str) -> Student:
+    def find(self, name: str) -> ClassMember:
         return _find(self.students, name, "--accept")
 
-    def attempt(self, student: Student) -> Attempt | None:
+    def attempt(self, student: ClassMember) -> Attempt | None:
         return self.work.attempt(student)
 
-    def files(self, student: Student) -> dict[str, bytes]:
+    def files(self, student: ClassMember) -> dict[str, bytes]:
         """The work that counts. Raise Ungradable if it cannot be read."""
         attempt = self.attempt(student)
         return self.attempts.files(attempt) if attempt and attempt.has_files else {}
 
-    def stored(self, student: Student) -> Stored | None:
+    def stored(self, student: ClassMember) -> Stored | None:
         stored = self.folder.stored(self.stems[student.id])
         attempt = self.attempt(student)
         if not stored and attempt and not attempt.has_files:
@@ -68,7 +68,7 @@ class Roll:
             stored = self.folder.stored(self.attempts.folder(attempt).parent.name)
         return stored and replace(stored, result=replace(stored.result, student=student.id))
 
-    def result(self, student: Student) -> Result | None:
+    def result(self, student: ClassMember) -> Result | None:
         """The stored result, if a run has finished with today's work and today's questions."""
         stored = self.stored(student)
         if not (
@@ -79,19 +79,19 @@ class Roll:
         asked = {name: round(each.points, 4) for name, each in self.assignment.questions.items()}
         return stored.result if graded in ({}, asked) else None
 
-    def store(self, student: Student, stored: Stored) -> Result:
+    def store(self, student: ClassMember, stored: Stored) -> Result:
         self.folder.store(
             self.stems[student.id], replace(stored, attempt=self.work.digest(student))
         )
         return stored.result
 
-    def grade(self, student: Student, result: Result) -> Grade:
+    def grade(self, student: ClassMember, result: Result) -> Grade:
         grade = self.terms.grade(student, result)
         accepted = [entry.text for entry in self.book.standing(student.id, ACCEPTED)]
         return replace(grade, accepted=bool(accepted) and self.doubted(student, grade) in accepted)
 
     def accept(
-        self, students: Sequence[Student], results: Mapping[Student, Result], everyone: bool
+        self, students: Sequence[ClassMember], results: Mapping[ClassMember, Result], everyone: bool
     ) -> list[str]:
         """Let the checks' scores stand, until the work or the doubts change. Return remarks."""
         accepted, unscored, entries = [], [], []
@@ -101,7 +101,7 @@ class Roll:
             in_doubt = replace(grade, to_confirm=()).held
             if in_doubt and grade.scores:
                 text = self.doubted(student, grade)
-                entries.append(Entry(ACCEPTED, text, student=student.id, by="--accept"))
+                entries.append(Logged(ACCEPTED, text, student=student.id, by="--accept"))
             if in_doubt and not grade.scores:
                 unscored.append(student.id)
             elif in_doubt or confirmed:
@@ -112,7 +112,7 @@ class Roll:
             notes.append(f"The checks gave no score to accept for: {listed(unscored)}")
         return notes
 
-    def doubted(self, student: Student, grade: Grade) -> str:
+    def doubted(self, student: ClassMember, grade: Grade) -> str:
         """The fingerprint of what a person accepts."""
         return fingerprint([], repr((self.work.digest(student), grade.doubts)))
 
@@ -132,5 +132,5 @@ def remove_students(folder: OutFolder, inputs: Inputs, names: Sequence[str]) -> 
     return [f"Removed the work of: {listed([student.id for student in leaving])}"]
 
 
-def _find(students: Sequence[Student], name: str, option: str) -> Student:
+def _find(students: Sequence[ClassMember], name: str, option: str) -> ClassMember:
     return Directory(students).find(Person({"student": name}, "", Row(option, {})))

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from rlgrade.course import Assignment
 from rlgrade.policy.grade import Grade
 from rlgrade.policy.marks import sheet_columns
-from rlgrade.policy.students import Student
+from rlgrade.policy.students import ClassMember
 from rlgrade.sheets.times import duration
 from rlgrade.sheets.write import csv_bytes, points
 
@@ -59,7 +59,7 @@ def late_text(grade: Grade) -> str:
     return duration(grade.lateness.by)
 
 
-def blank_marks_sheet(students: Sequence[Student], assignment: Assignment) -> bytes:
+def blank_marks_sheet(students: Sequence[ClassMember], assignment: Assignment) -> bytes:
     columns = sheet_columns(assignment)
     rows = ([student.id, student.name, *[""] * len(columns)] for student in students)
     # With the byte order mark, Excel opens it as UTF-8 and saves it so too.

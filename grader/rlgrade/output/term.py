@@ -11,7 +11,7 @@ from rlgrade.output.pages import counted, listed
 from rlgrade.output.reopen import assignment_of, read_state, recall_roll, stored_results
 from rlgrade.policy.deadline import Policy
 from rlgrade.policy.grade import Grade
-from rlgrade.policy.students import Student
+from rlgrade.policy.students import ClassMember
 from rlgrade.policy.term_class import Enrolled, TermStudent, term_class
 from rlgrade.policy.weighting import Weighting, read_weighting, with_late_days
 from rlgrade.sheets.write import csv_bytes, points
@@ -22,12 +22,12 @@ OWN_COLUMNS = ("student", "name", "total", "max", "dropped", "held", "unmarked",
 
 
 @dataclass(frozen=True)
-class Part:
+class Graded:
     """One assignment."""
 
     layout: str
     policy: Policy | None
-    grades: Mapping[Student, Grade]
+    grades: Mapping[ClassMember, Grade]
     # The points of the questions that count.
     most: float
 
@@ -60,8 +60,8 @@ def write_term(folders: Sequence[Path], out: Path, policy: Path | None, course: 
     return "\n".join([*lines, f"{out / 'grades.csv'}  the term's grades"])
 
 
-def _read_parts(folders: Sequence[Path], course: Path | None) -> dict[str, Part]:
-    parts: dict[str, Part] = {}
+def _read_parts(folders: Sequence[Path], course: Path | None) -> dict[str, Graded]:
+    parts: dict[str, Graded] = {}
     for path in dict.fromkeys(path.resolve() for path in folders):
         # out/* takes in the gradebook's own folder from the second time on.
         if read_state(path).assignment == TERM:
@@ -75,13 +75,13 @@ def _read_parts(folders: Sequence[Path], course: Path | None) -> dict[str, Part]
                 each: roll.grade(each, result) for each, result in stored_results(roll).items()
             }
         most = sum(roll.terms.questions.values())
-        parts[assignment.name] = Part(folder.state.layout, roll.terms.policy, grades, most)
+        parts[assignment.name] = Graded(folder.state.layout, roll.terms.policy, grades, most)
     if not parts:
         raise UserError("name the output folder of at least one assignment")
     return parts
 
 
-def _row(student: TermStudent, parts: Mapping[str, Part], weighting: Weighting) -> dict[str, str]:
+def _row(student: TermStudent, parts: Mapping[str, Graded], weighting: Weighting) -> dict[str, str]:
     grades = {name: parts[name].grades[each.student] for name, each in student.parts.items()}
     counts = [name for name in parts if weighting.weights.get(name, 1)]
     left = weighting.late_days
@@ -108,12 +108,12 @@ def _row(student: TermStudent, parts: Mapping[str, Part], weighting: Weighting) 
     }
 
 
-def _deadline(part: Part) -> datetime:
+def _deadline(part: Graded) -> datetime:
     return part.policy.deadline if part.policy else datetime.fromtimestamp(0, UTC)
 
 
 def _remarks(
-    parts: Mapping[str, Part], students: Sequence[TermStudent], weighting: Weighting
+    parts: Mapping[str, Graded], students: Sequence[TermStudent], weighting: Weighting
 ) -> Iterator[str]:
     for name, part in parts.items():
         grades = part.grades.values()

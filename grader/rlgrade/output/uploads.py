@@ -10,7 +10,7 @@ from rlgrade.output.pages import listed
 from rlgrade.platforms import platforms
 from rlgrade.platforms.base import Feedback, Platform, Roster, Score, Target, Upload
 from rlgrade.policy.grade import Grade
-from rlgrade.policy.students import Student
+from rlgrade.policy.students import ClassMember
 
 
 def confirm_column(roster: Roster | None, title: str, wanted: str) -> None:
@@ -23,7 +23,7 @@ def confirm_column(roster: Roster | None, title: str, wanted: str) -> None:
 
 
 def uploads(
-    graded: Sequence[tuple[Student, Grade]], roster: Roster | None, target: Target, zeros: bool
+    graded: Sequence[tuple[ClassMember, Grade]], roster: Roster | None, target: Target, zeros: bool
 ) -> Iterator[tuple[Platform, Upload]]:
     """A sheet for each platform that a download or the roster came from."""
     layouts = {handin.layout for student, _ in graded for handin in student.handins}
@@ -62,7 +62,9 @@ def uploads(
         yield platform, upload
 
 
-def reply(student: Student, roster: Roster | None, feedback: Feedback) -> tuple[str, bytes] | None:
+def reply(
+    student: ClassMember, roster: Roster | None, feedback: Feedback
+) -> tuple[str, bytes] | None:
     """A student's file in feedback.zip, if their platform takes one."""
     for platform in platforms().values():
         if handin := student.handin_on(platform.name):

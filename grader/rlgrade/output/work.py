@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from rlgrade.course import Assignment
 from rlgrade.errors import Ungradable
 from rlgrade.output.attempts import Attempt, Attempts
-from rlgrade.policy.students import Student
+from rlgrade.policy.students import ClassMember
 
 
 class KeptWork:
@@ -15,16 +15,16 @@ class KeptWork:
         self._attempts = attempts
         self._stems = stems
         self._assignment = assignment
-        self._current: dict[Student, Attempt | None] = {}
-        self._unchanged: dict[tuple[Student, str], set[str]] = {}
+        self._current: dict[ClassMember, Attempt | None] = {}
+        self._unchanged: dict[tuple[ClassMember, str], set[str]] = {}
 
-    def attempt(self, student: Student) -> Attempt | None:
+    def attempt(self, student: ClassMember) -> Attempt | None:
         if student not in self._current:
             stem = self._stems[student.id]
             self._current[student] = self._attempts.current(stem, student.handins)
         return self._current[student]
 
-    def digest(self, student: Student) -> str:
+    def digest(self, student: ClassMember) -> str:
         attempt = self.attempt(student)
         return attempt.digest if attempt else ""
 
@@ -35,7 +35,7 @@ class KeptWork:
         except Ungradable:
             return {}
 
-    def same_answer(self, student: Student, digest: str, question: str) -> bool:
+    def same_answer(self, student: ClassMember, digest: str, question: str) -> bool:
         if (student, digest) not in self._unchanged:
             # Its Markdown parser takes a while to import, and most runs never get here.
             from rlgrade.intake.answers import written_answers

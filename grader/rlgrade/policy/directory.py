@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from rlgrade.errors import UserError
 from rlgrade.platforms.base import PLAIN
-from rlgrade.policy.students import Student
+from rlgrade.policy.students import ClassMember
 from rlgrade.sheets.people import Index, Person, loose_ids, name_forms
 
 # Only these can hold the number that Canvas or Moodle gives a student. In any other column, the
@@ -13,7 +13,7 @@ PLATFORM_COLUMNS = ("student", "id", "identifier")
 
 
 class Directory:
-    def __init__(self, students: Sequence[Student]) -> None:
+    def __init__(self, students: Sequence[ClassMember]) -> None:
         self._by_id = Index(students, lambda student: [student.id])
         self._by_column = Index(students, lambda student: _column_keys(student.person))
         self._by_loose_id = Index(students, lambda student: loose_ids(student.id))
@@ -21,7 +21,7 @@ class Directory:
         self._by_other_id = Index(students, _other_ids)
         self._by_name = Index(students, _names)
 
-    def find(self, person: Person) -> Student:
+    def find(self, person: Person) -> ClassMember:
         namesakes = self._by_name.find(name_forms(person.name or person.ids.get("student", "")))
         found = next(filter(None, self._searches(person)), [])
         # A name beside an id that is not ours may be a namesake's.
@@ -42,7 +42,7 @@ class Directory:
             raise UserError(f"{person.row.place}: {who} could be {ids}. Put one in `student`.")
         return found[0]
 
-    def _searches(self, person: Person) -> Iterator[list[Student]]:
+    def _searches(self, person: Person) -> Iterator[list[ClassMember]]:
         """By the surest evidence first."""
         yield self._by_id.find([person.ids.get("student", "")])
         yield self._by_column.find(_column_keys(person))
@@ -54,13 +54,13 @@ class Directory:
         yield self._by_handin.find([person.ids.get("student", "")])
 
 
-def _names(student: Student) -> set[str]:
+def _names(student: ClassMember) -> set[str]:
     """Their own, and those that they handed in under, such as a group's."""
     names = [student.name or student.id, *(handin.name for handin in student.handins)]
     return set().union(*map(name_forms, names))
 
 
-def _other_ids(student: Student) -> Iterable[str]:
+def _other_ids(student: ClassMember) -> Iterable[str]:
     person = student.person
     ids = person.ids.items() if person else ()
     texts = [text for column, text in ids if column not in PLATFORM_COLUMNS or not text.isdigit()]

@@ -18,7 +18,7 @@ from rlgrade.errors import UserError
 
 
 @dataclass(frozen=True)
-class Entry:
+class Logged:
     """One value, of a student's cell or of something that the whole class shares."""
 
     # A column of the sheets, or the name of what is shared.
@@ -52,7 +52,7 @@ class MarkLog:
     def __init__(self, path: Path) -> None:
         self._path = path
 
-    def add(self, entries: Sequence[Entry]) -> int:
+    def add(self, entries: Sequence[Logged]) -> int:
         """Keep all of them or none. Return the serial of the last."""
         now = datetime.now(UTC).replace(microsecond=0)
         rows = [[msgspec.json.encode(replace(entry, at=now)).decode()] for entry in entries]
@@ -62,7 +62,7 @@ class MarkLog:
             database.executemany("INSERT INTO entries (entry) VALUES (?)", rows)
             return database.execute("SELECT max(serial) FROM entries").fetchone()[0]
 
-    def after(self, serial: int) -> list[Entry]:
+    def after(self, serial: int) -> list[Logged]:
         if not self._path.exists():
             return []
         with self._open() as database:
@@ -71,7 +71,7 @@ class MarkLog:
                 " WHERE serial > ? ORDER BY serial",
                 [serial],
             )
-            return [msgspec.json.decode(text, type=Entry) for (text,) in rows]
+            return [msgspec.json.decode(text, type=Logged) for (text,) in rows]
 
     @contextlib.contextmanager
     def _open(self) -> Iterator[sqlite3.Connection]:

@@ -9,19 +9,19 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from rlgrade.platforms.base import Handin
-from rlgrade.policy.mark_log import Entry, MarkLog
-from rlgrade.policy.students import Student
+from rlgrade.policy.mark_log import Logged, MarkLog
+from rlgrade.policy.students import ClassMember
 
 # In place of a student's id, for rubrics and groups.
 EVERYONE = ""
 
 
 class Markbook:
-    def __init__(self, log: MarkLog, students: Sequence[Student]) -> None:
+    def __init__(self, log: MarkLog, students: Sequence[ClassMember]) -> None:
         # Ids that have marks from the page, and are no longer in the class.
         self.strangers: set[str] = set()
         # By student, oldest first.
-        self.history: dict[str, list[Entry]] = defaultdict(list)
+        self.history: dict[str, list[Logged]] = defaultdict(list)
         self.serial = 0
         self._log = log
         self._students = {student.id: student for student in students}
@@ -29,8 +29,8 @@ class Markbook:
         for student in students:
             for handin in student.handins:
                 self._authors[_name(handin)].add(student.id)
-        self._standing: dict[str, dict[str, list[Entry]]] = defaultdict(dict)
-        self._filed: dict[tuple[str, str], Entry] = {}
+        self._standing: dict[str, dict[str, list[Logged]]] = defaultdict(dict)
+        self._filed: dict[tuple[str, str], Logged] = {}
         self.refresh()
 
     def refresh(self) -> None:
@@ -43,15 +43,15 @@ class Markbook:
             for owner in owners:
                 self._note(owner, entry)
 
-    def add(self, entries: Iterable[Entry]) -> int:
+    def add(self, entries: Iterable[Logged]) -> int:
         """Save them, and return the serial of the last."""
         serial = self._log.add([self._with_handin(entry) for entry in entries])
         self.refresh()
         return serial
 
-    def copy_in(self, entries: Iterable[Entry], known: Iterable[tuple[str, str]]) -> None:
+    def copy_in(self, entries: Iterable[Logged], known: Iterable[tuple[str, str]]) -> None:
         """Record what has changed in files that now hold `entries`, and once held `known`."""
-        now = {key: Entry(key[1], student=key[0]) for key in known}
+        now = {key: Logged(key[1], student=key[0]) for key in known}
         now |= {(entry.student, entry.column): entry for entry in entries}
         self.add(
             replace(entry, from_file=True)
@@ -61,7 +61,7 @@ class Markbook:
         )
 
     @property
-    def filed(self) -> Mapping[tuple[str, str], Entry]:
+    def filed(self) -> Mapping[tuple[str, str], Logged]:
         """What the files last said, by student and column."""
         return self._filed
 
@@ -69,14 +69,14 @@ class Markbook:
         """Those that have a value, in the order in which they first got one."""
         return [column for column, entries in self._standing[owner].items() if entries]
 
-    def standing(self, owner: str, column: str) -> list[Entry]:
+    def standing(self, owner: str, column: str) -> list[Logged]:
         """Oldest first."""
         return self._standing[owner].get(column, [])
 
-    def latest(self, owner: str, column: str) -> Entry:
-        return (self.standing(owner, column) or [Entry(column)])[-1]
+    def latest(self, owner: str, column: str) -> Logged:
+        return (self.standing(owner, column) or [Logged(column)])[-1]
 
-    def _note(self, owner: str, entry: Entry) -> None:
+    def _note(self, owner: str, entry: Logged) -> None:
         kept = [
             each
             for each in self.standing(owner, entry.column)
@@ -87,7 +87,7 @@ class Markbook:
         if entry.from_file:
             self._filed[owner, entry.column] = entry
 
-    def _owners(self, entry: Entry) -> set[str]:
+    def _owners(self, entry: Logged) -> set[str]:
         """Marks follow the work, since a roster can give its author, or authors, other ids."""
         authors = self._authors.get(entry.handin, set())
         if authors and entry.student not in authors:
@@ -95,7 +95,7 @@ class Markbook:
         known = entry.student == EVERYONE or entry.student in self._students
         return {entry.student} if known else set()
 
-    def _with_handin(self, entry: Entry) -> Entry:
+    def _with_handin(self, entry: Logged) -> Logged:
         handin = self._students[entry.student].handin if entry.student else None
         name = _name(handin) if handin else ""
         # A mark for one member of a team must not pass to the others if that one leaves.

@@ -8,10 +8,10 @@ from rlgrade.course import Assignment
 from rlgrade.errors import UserError
 from rlgrade.policy.grade import Marks
 from rlgrade.policy.groups import group_of
-from rlgrade.policy.mark_log import Entry
+from rlgrade.policy.mark_log import Logged
 from rlgrade.policy.markbook import EVERYONE, Markbook
 from rlgrade.policy.marks import Cells, read_score, score_limits
-from rlgrade.policy.students import Student
+from rlgrade.policy.students import ClassMember
 from rlgrade.results import Result
 from rlgrade.sheets.write import points
 
@@ -22,10 +22,10 @@ ACCEPTED = "accepted"
 class Work(Protocol):
     """What the class has handed in."""
 
-    def digest(self, student: Student) -> str:
+    def digest(self, student: ClassMember) -> str:
         """The fingerprint of the attempt that counts."""
 
-    def same_answer(self, student: Student, digest: str, question: str) -> bool:
+    def same_answer(self, student: ClassMember, digest: str, question: str) -> bool:
         """Whether the answer has stayed as it was in that earlier attempt."""
 
 
@@ -37,13 +37,15 @@ class Marking:
         self._written = assignment.settings.written
         self._work = work
 
-    def copy_sheets(self, cells: Mapping[Student, Cells]) -> None:
+    def copy_sheets(self, cells: Mapping[ClassMember, Cells]) -> None:
         """Check what the sheets say, and record what has changed in them."""
         entries = []
         for student, own in cells.items():
             for column in own.keys() - {"extension", "submitted"}:
                 cell, attempt = own[column], self._work.digest(student)
-                entry = Entry(column, cell.text, student=student.id, attempt=attempt, by=cell.place)
+                entry = Logged(
+                    column, cell.text, student=student.id, attempt=attempt, by=cell.place
+                )
                 try:
                     self.score(entry)
                 except ValueError as error:
@@ -52,7 +54,7 @@ class Marking:
         entries.sort(key=lambda entry: (entry.student, entry.column))
         self.book.copy_in(entries, [key for key in self.book.filed if key[0] != EVERYONE])
 
-    def rubric(self, question: str) -> list[Entry]:
+    def rubric(self, question: str) -> list[Logged]:
         columns = self.book.columns(EVERYONE)
         own = [column for column in columns if column.startswith(f"item {question} ")]
         return [self.book.latest(EVERYONE, column) for column in own]
@@ -61,7 +63,7 @@ class Marking:
         columns = self.book.columns(EVERYONE)
         return {each.removesuffix(" comment") for each in columns if each.startswith("group ")}
 
-    def score(self, entry: Entry) -> float | None:
+    def score(self, entry: Logged) -> float | None:
         """Its points, if it is a score. Raise ValueError if they do not fit its column."""
         column = entry.column
         if column.startswith("group ") and not column.endswith(" comment"):
@@ -76,20 +78,20 @@ class Marking:
         total += sign * read_score(entry.text.removeprefix("-") or "0", most)
         return round(min(max(total, 0), most), 4)
 
-    def value(self, entry: Entry) -> str:
+    def value(self, entry: Logged) -> str:
         """What it says, in a form that is the same for two entries that agree."""
         if entry.column.startswith("item "):
             return f"{entry.text} ({entry.points:+g}{', shown to students' * entry.shown})"
         score = self._valid_score(entry)
         return entry.text if score is None else points(score)
 
-    def conflict(self, owner: str, column: str) -> list[Entry]:
+    def conflict(self, owner: str, column: str) -> list[Logged]:
         """The entries that stand, if they disagree."""
         standing = self.book.standing(owner, column)
         disagree = len(standing) > 1 and len({self.value(entry) for entry in standing}) > 1
         return standing if disagree and column != ACCEPTED else []
 
-    def outdated(self, student: Student, column: str) -> bool:
+    def outdated(self, student: ClassMember, column: str) -> bool:
         """Whether it was given to an answer, or on the page to code, that has been replaced."""
         entry = self.book.latest(student.id, column)
         if entry.attempt in ("", self._work.digest(student)):
@@ -98,7 +100,7 @@ class Marking:
             return not self._work.same_answer(student, entry.attempt, column)
         return column.endswith("override") and not entry.from_file
 
-    def confirm(self, student: Student) -> bool:
+    def confirm(self, student: ClassMember) -> bool:
         """Let the outdated marks count for the present attempt. Return whether there were any."""
         entries = [
             self.book.latest(student.id, column)
@@ -112,7 +114,7 @@ class Marking:
         )
         return bool(entries)
 
-    def marks(self, student: Student, result: Result) -> Marks:
+    def marks(self, student: ClassMember, result: Result) -> Marks:
         def score(column: str, owner: str = student.id) -> float | None:
             return self._valid_score(self.book.latest(owner, column))
 
@@ -135,7 +137,7 @@ class Marking:
             frozenset(shared.keys() - own.keys()),
         )
 
-    def to_confirm(self, student: Student, result: Result) -> Iterator[str]:
+    def to_confirm(self, student: ClassMember, result: Result) -> Iterator[str]:
         """Why these marks cannot count until a person has looked at them."""
         cells = {(student.id, column): column for column in self.book.columns(student.id)}
         for name, group in _groups(result).items():
@@ -155,14 +157,14 @@ class Marking:
             except ValueError as error:
                 yield f"{label}: {error}"
 
-    def _valid_score(self, entry: Entry) -> float | None:
+    def _valid_score(self, entry: Logged) -> float | None:
         """A question's points can be lowered after it is marked. `to_confirm` then says so."""
         try:
             return self.score(entry)
         except ValueError:
             return None
 
-    def _comments(self, student: Student, question: str, group: str | None) -> Iterator[str]:
+    def _comments(self, student: ClassMember, question: str, group: str | None) -> Iterator[str]:
         if group:
             yield self.book.latest(EVERYONE, f"{group} comment").text
         mark = self.book.latest(student.id, question)

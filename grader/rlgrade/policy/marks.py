@@ -27,7 +27,7 @@ SYNONYMS = {
 
 
 @dataclass(frozen=True)
-class Cell:
+class TypedMark:
     text: str
     place: str
 
@@ -39,7 +39,7 @@ class Cell:
 
 
 # One student's filled cells, by the name of the column.
-Cells = Mapping[str, Cell]
+Cells = Mapping[str, TypedMark]
 
 
 def sheet_columns(assignment: Assignment) -> list[str]:
@@ -55,7 +55,7 @@ def read_marks(
     extras = [f"{name} {end}" for name in assignment.questions for end in ("override", "comment")]
     names = {plain(other): name for name, others in SYNONYMS.items() for other in others}
     names |= {plain(name): name for name in (*sheet_columns(assignment), *extras, "submitted")}
-    cells: dict[str, dict[str, Cell]] = defaultdict(dict)
+    cells: dict[str, dict[str, TypedMark]] = defaultdict(dict)
     for path in paths:
         listed = read_people(path, names)
         sheet = listed.sheet
@@ -65,7 +65,7 @@ def read_marks(
             row = person.row
             for column, text in row.cells.items():
                 if column in names and text not in BLANKS:
-                    cell = Cell(text, f"{row.place}, {sheet.headings[column]}")
+                    cell = TypedMark(text, f"{row.place}, {sheet.headings[column]}")
                     student = directory.find(person)
                     first = cells[student.id].setdefault(names[column], cell)
                     if first.text != text:

@@ -15,7 +15,7 @@ NAMESAKES = f"the roster cannot tell whose this is, among namesakes. {RENAME}"
 
 
 @dataclass(frozen=True, eq=False)
-class Student:
+class ClassMember:
     id: str
     name: str
     # Oldest first.
@@ -40,7 +40,7 @@ class _Author:
     person: Person | None = None
 
 
-def enrol(runs: Sequence[Sequence[Handin]], roster: Roster | None) -> list[Student]:
+def enrol(runs: Sequence[Sequence[Handin]], roster: Roster | None) -> list[ClassMember]:
     """Return the students, by id. `runs` are the handins that each run brought, oldest first."""
     position = {handin: index for index, handin in enumerate(h for run in runs for h in run)}
     batches = _batches(runs)
@@ -61,7 +61,7 @@ def enrol(runs: Sequence[Sequence[Handin]], roster: Roster | None) -> list[Stude
             doubt = f"matches nobody who handed in through {platform}. {RENAME}"
         own = _exported_id(person, roster, platform) or first.student
         students.append(
-            Student(own, (person and person.name) or first.name, (*handins,), person, doubt)
+            ClassMember(own, (person and person.name) or first.name, (*handins,), person, doubt)
         )
 
     present = {author.person for author in authors}
@@ -70,7 +70,7 @@ def enrol(runs: Sequence[Sequence[Handin]], roster: Roster | None) -> list[Stude
         absent = [person for person in roster.people if person not in present]
         known = sum(author.person is not None for author in authors)
         students[known:known] = [
-            Student(
+            ClassMember(
                 _exported_id(person, roster, platform) or matching.id_of(person, platform),
                 person.name,
                 (),
@@ -154,7 +154,7 @@ def _exported_id(person: Person | None, roster: Roster | None, platform: str) ->
     return platforms()[platform].id_of(person) or next(iter(person.ids.values()), "")
 
 
-def _distinct(students: list[Student]) -> list[Student]:
+def _distinct(students: list[ClassMember]) -> list[ClassMember]:
     """Two students with one id, as Gradescope allows, stay two."""
     taken: set[str] = set()
     distinct = []

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from rlgrade.policy.students import Student
+from rlgrade.policy.students import ClassMember
 from rlgrade.sheets.people import Index, folded, loose_ids, name_forms
 
 # It numbers the class anew for each assignment.
@@ -15,7 +15,7 @@ RENUMBERS = "Moodle"
 class Enrolled:
     """A student in one folder, and the layout of that folder's download."""
 
-    student: Student
+    student: ClassMember
     layout: str
 
 

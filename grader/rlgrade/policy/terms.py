@@ -15,8 +15,8 @@ from rlgrade.policy.directory import Directory
 from rlgrade.policy.grade import Grade, Lateness
 from rlgrade.policy.markbook import EVERYONE, Markbook
 from rlgrade.policy.marking import Marking
-from rlgrade.policy.marks import BLANKS, Cell, Cells, read_marks
-from rlgrade.policy.students import Student
+from rlgrade.policy.marks import BLANKS, Cells, TypedMark, read_marks
+from rlgrade.policy.students import ClassMember
 from rlgrade.results import Result
 from rlgrade.sheets.times import read_span
 
@@ -26,7 +26,7 @@ UNTIMED = "may be late, and nothing says when it came in. Give the time under `s
 @dataclass(frozen=True)
 class Terms:
     assignment: Assignment
-    students: Sequence[Student]
+    students: Sequence[ClassMember]
     policy: Policy | None
     marking: Marking
     lateness: Mapping[str, Lateness]
@@ -46,7 +46,7 @@ class Terms:
         self.marking.book.refresh()
         return dataclasses.replace(self)
 
-    def grade(self, student: Student, result: Result) -> Grade:
+    def grade(self, student: ClassMember, result: Result) -> Grade:
         grade = Grade.of(result, self.assignment)
         marks, lateness = self.marking.marks(student, result), self.lateness[student.id]
         # Doubts about the code end when a person has scored each question that lost points.
@@ -78,7 +78,7 @@ class Terms:
 
 def read_terms(
     assignment: Assignment,
-    students: Sequence[Student],
+    students: Sequence[ClassMember],
     roster: Roster | None,
     policy: Path | None,
     sheets: Sequence[Path],
@@ -124,7 +124,7 @@ def _remarks(book: Markbook) -> Iterator[str]:
 
 
 def _lateness(
-    student: Student, cells: Cells, policy: Policy | None, platform: Platform, on_platform: bool
+    student: ClassMember, cells: Cells, policy: Policy | None, platform: Platform, on_platform: bool
 ) -> Lateness:
     handin, person = student.handin, student.person
     marked = bool(handin and handin.marked_late)
@@ -132,7 +132,7 @@ def _lateness(
         return Lateness(marked=marked)
     extensions = [cells["extension"]] if "extension" in cells else []
     if person and (granted := platform.extension(person)):
-        extensions.append(Cell(granted, f"{person.row.place}, the extension"))
+        extensions.append(TypedMark(granted, f"{person.row.place}, the extension"))
     due = max((cell.read(policy.extended) for cell in extensions), default=policy.deadline)
     by_hand = bool(handin and handin.layout == PLAIN and on_platform)
     if submitted := cells.get("submitted") or _recorded_time(student, by_hand):
@@ -142,13 +142,13 @@ def _lateness(
     return Lateness(due, marked=marked, by_hand=by_hand)
 
 
-def _recorded_time(student: Student, by_hand: bool) -> Cell | None:
+def _recorded_time(student: ClassMember, by_hand: bool) -> TypedMark | None:
     handin, person = student.handin, student.person
     if handin and handin.submitted.strip():
         place = f"the time of {student.id}'s submission (a mark in `submitted` can replace it)"
-        return Cell(handin.submitted, place)
+        return TypedMark(handin.submitted, place)
     # A platform's own time is that of the attempt which it has.
     columns = ["submitted"] if by_hand else TIME_COLUMNS
     if handin and person and (time := person.row.first(*columns)) not in BLANKS:
-        return Cell(time, person.row.place)
+        return TypedMark(time, person.row.place)
     return None

@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from rlgrade.author.archive import read_folder, under
+from rlgrade.author.archive import files_in, under
 from rlgrade.course import Assignment, Course
 from rlgrade.course.seed import seed_path
 from rlgrade.grading.submission import grade_folder
@@ -45,10 +45,10 @@ def autograder_files(assignment: Assignment, seed: str, hidden: str) -> dict[str
         "requirements.txt": requirements_file(assignment.settings.requires),
         wheel: data,
         seed_path(Course(Path("course"))).as_posix(): f"{seed}\n".encode(),
-        **under(f"course/assignments/{assignment.name}", read_folder(assignment.public)),
+        **under(f"course/assignments/{assignment.name}", files_in(assignment.public)),
     }
     for folder in assignment.secret_folders:
-        files |= under(f"course/solutions/{folder.name}", read_folder(folder))
+        files |= under(f"course/solutions/{folder.name}", files_in(folder))
     return files
 
 

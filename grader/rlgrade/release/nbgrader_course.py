@@ -7,7 +7,7 @@ import sysconfig
 from importlib.util import find_spec
 from pathlib import Path
 
-from rlgrade.author.archive import read_folder, under, write_folder
+from rlgrade.author.archive import files_in, under, write_folder
 from rlgrade.author.notebook import notebook_bytes, notebook_cells, notebook_name
 from rlgrade.course import SETTINGS, Assignment
 from rlgrade.errors import UserError
@@ -39,7 +39,7 @@ def course_state(assignment: Assignment, root: Path) -> dict[str, bytes]:
     """What `write_course` reads and writes in `root`, and the path that its notebook holds."""
     state = {name: read_if_there(root / name) for name in (CONFIG, GRADEBOOK)}
     for step in ("source", "release"):
-        state |= under(step, read_folder(root / step / assignment.name))
+        state |= under(step, files_in(root / step / assignment.name))
     return state | {"course": bytes(assignment.course.root)}
 
 
@@ -65,4 +65,4 @@ def write_course(assignment: Assignment, root: Path) -> dict[str, bytes] | None:
     done = subprocess.run(command, cwd=root, env=environment, capture_output=True, text=True)
     if done.returncode:
         raise UserError(f"`nbgrader generate_assignment` failed in {root}:\n{done.stderr}")
-    return read_folder(root / "release" / assignment.name)
+    return files_in(root / "release" / assignment.name)

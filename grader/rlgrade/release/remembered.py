@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-from rlgrade.author.archive import Files, read_folder, under
+from rlgrade.author.archive import Files, files_in, under
 from rlgrade.course import Assignment
 from rlgrade.course.seed import seed_path
 from rlgrade.grade.fingerprint import checks_fingerprint, fingerprint
@@ -23,10 +23,10 @@ def remember(assignment: Assignment, step: str, inputs: Files) -> None:
 
 
 def course_inputs(assignment: Assignment, seed: str) -> dict[str, bytes]:
-    """All that grading depends on, and what only verifying does, such as the alternatives."""
+    """All that grading depends on, and what only verifying does, such as the handout."""
     inputs = {"grading": checks_fingerprint(assignment, seed).encode(), "ours": grader_wheel()[1]}
     for part in ("assignments", "solutions"):
-        inputs |= under(part, read_folder(assignment.course.root / part))
+        inputs |= under(part, files_in(assignment.course.root / part))
     return inputs
 
 

@@ -6,7 +6,7 @@ from typing import Any
 from nbformat import NotebookNode
 from nbgrader.preprocessors import SaveAutoGrades
 
-from rlgrade.author.archive import read_folder
+from rlgrade.author.archive import files_in
 from rlgrade.author.notebook import CHECK
 from rlgrade.intake.pictures import Pictures
 from rlgrade.release.autograde import NO_SCORE
@@ -20,7 +20,7 @@ class SaveGrades(SaveAutoGrades):  # type: ignore[misc]
         notebook, resources = super().preprocess(notebook, resources)
         # The course may have assignments that are not ours.
         if any(map(_is_check, notebook.cells)):
-            pictures = Pictures(read_folder(Path(resources["metadata"]["path"])))
+            pictures = Pictures(files_in(Path(resources["metadata"]["path"])))
             for cell in notebook.cells:
                 if cell.cell_type == "code":
                     cell.outputs = list(inert_outputs(cell.outputs))

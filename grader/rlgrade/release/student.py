@@ -5,7 +5,7 @@ import tempfile
 from pathlib import Path
 from urllib.parse import quote
 
-from rlgrade.author.archive import read_folder
+from rlgrade.author.archive import files_in
 from rlgrade.author.generate import generated_names
 from rlgrade.author.handout import place_in_release, relinked
 from rlgrade.check.own import RELEASED, released_record
@@ -84,4 +84,4 @@ def _lab_runtime() -> dict[str, bytes]:
             bundle_runtime(Path(folder))
         except LabError as error:
             raise UserError(str(error)) from error
-        return read_folder(Path(folder))
+        return files_in(Path(folder))

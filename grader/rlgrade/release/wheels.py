@@ -12,7 +12,7 @@ from pathlib import Path
 from packaging.requirements import Requirement
 from wheel.wheelfile import WheelFile
 
-from rlgrade.author.archive import Files, read_folder, under, zipped
+from rlgrade.author.archive import Files, files_in, under, zipped
 from rlgrade.course.libraries import installed_version
 from rlgrade.release.forms import render
 
@@ -69,7 +69,7 @@ def constraints(requires: Iterable[str]) -> str:
 def _installed() -> dict[str, bytes]:
     files: dict[str, bytes] = {}
     for package in PACKAGES:
-        files |= under(package, read_folder(Path(str(resources.files(package)))))
+        files |= under(package, files_in(Path(str(resources.files(package)))))
     return files
 
 

@@ -28,7 +28,7 @@ class Launch:
     plan: Plan
 
 
-class Loading(msgspec.Struct, tag=True):
+class Running(msgspec.Struct, tag=True):
     """The statement about to run, which is the one to blame if nothing more is heard."""
 
     statement: StatementId
@@ -73,7 +73,7 @@ def _load(scratch: Path, plan: Plan, writer: IO[bytes]) -> Program:
         nonlocal earliest
         earliest = time.monotonic() + seconds
         if seconds < math.inf:
-            send(writer, msgspec.msgpack.encode(Loading(statement, seconds)))
+            send(writer, msgspec.msgpack.encode(Running(statement, seconds)))
 
     def interrupt(number: int, frame: FrameType | None) -> None:
         # The signal may have been meant for a statement that has ended since.

@@ -15,7 +15,7 @@ from rlgrade.errors import CallFailed
 from rlgrade.load.module import MAX_NOTES
 from rlgrade.load.plan import Budgets, Plan, Report, StatementId
 from rlgrade.results import Note, Reason
-from rlgrade.sandbox.child import Launch, Loaded, Loading
+from rlgrade.sandbox.child import Launch, Loaded, Running
 from rlgrade.sandbox.launch import Launcher
 from rlgrade.sandbox.streams import receive, send
 from rlgrade.sandbox.watchdog import Watchdog
@@ -29,7 +29,7 @@ SPARE_LOAD_SECONDS = 10
 MAX_LOADING_SECONDS = 30
 SMALL_BUDGETS = Budgets(needed=2)
 
-_load_messages = msgspec.msgpack.Decoder(Loading | Loaded)
+_load_messages = msgspec.msgpack.Decoder(Running | Loaded)
 
 
 class RunnerFault(Exception):
@@ -142,7 +142,7 @@ class RemoteRunner:
             child = self._start()
             running = None
             try:
-                while isinstance(message := _next_message(child), Loading):
+                while isinstance(message := _next_message(child), Running):
                     running = message.statement
                     child.watchdog.interrupt_after(message.seconds)
             except CallFailed as error:
@@ -178,7 +178,7 @@ class RemoteRunner:
         return child
 
 
-def _next_message(child: Child) -> Loading | Loaded:
+def _next_message(child: Child) -> Running | Loaded:
     try:
         return _load_messages.decode(child.exchange(None, MAX_LOAD_MESSAGE))
     except (msgspec.DecodeError, ValueError, RecursionError):

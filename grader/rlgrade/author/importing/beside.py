@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
-from rlgrade.author.archive import read_folder, under
+from rlgrade.author.archive import files_in, under
 from rlgrade.author.importing.source import SourceCell
 from rlgrade.course import HANDOUT, SETTINGS
 from rlgrade.course.changes import CHANGES
@@ -48,5 +48,5 @@ def _in_folder(folder: Path, cells: Sequence[SourceCell]) -> Iterator[tuple[str,
         if not wanted or path.name in ("__pycache__", "assignments", "solutions"):
             continue
         is_folder = path.is_dir()
-        files = under(path.name, read_folder(path)) if is_folder else {path.name: path.read_bytes()}
+        files = under(path.name, files_in(path)) if is_folder else {path.name: path.read_bytes()}
         yield from (file for file in files.items() if not file[0].endswith(".ipynb"))

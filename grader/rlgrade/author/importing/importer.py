@@ -3,7 +3,7 @@
 import tempfile
 from pathlib import Path
 
-from rlgrade.author.archive import read_folder, write_folder
+from rlgrade.author.archive import files_in, write_folder
 from rlgrade.author.generate import generate
 from rlgrade.author.importing.conversion import Conversion, identifier
 from rlgrade.author.importing.reference import reference_text
@@ -37,7 +37,7 @@ def import_notebook(
     with tempfile.TemporaryDirectory() as folder:
         generate(_written(conversion, folder))
         is_new = not (course.root / "solutions").exists()
-        write_folder(course.root, read_folder(Path(folder)))
+        write_folder(course.root, files_in(Path(folder)))
     if is_new:
         (course.root / "solutions").chmod(0o700)
     return course.assignment(name), conversion.notes

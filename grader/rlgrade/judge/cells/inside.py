@@ -94,12 +94,12 @@ def serve(updates: list[tuple[int, bool, bytes]], live: list[int], call: bytes, 
     before = _described(live)
     function, args, kwargs = _Unpickler(io.BytesIO(call)).load()
     try:
-        outcome = ("returned", values.describe(function(*args, **kwargs), _side.keep, _side.share))
+        outcome = ("returned", values.outline(function(*args, **kwargs), _side.keep, _side.share))
     except MemoryError:
         raise
     except Exception as error:
         _side.errors.append(error)
-        kind = values.describe(type(error), _side.keep)
+        kind = values.outline(type(error), _side.keep)
         outcome = ("raised", (kind, str(error), len(_side.errors) - 1))
     changed = [(n, now) for n, now in _described(live).items() if now != before[n]]
     return outcome, changed, state and random_state()
@@ -107,7 +107,7 @@ def serve(updates: list[tuple[int, bool, bytes]], live: list[int], call: bytes, 
 
 def data_of(number: int) -> Any:
     with contextlib.suppress(Exception):
-        return values.as_data(_side.objects[number], _side.keep)
+        return values.plain_data(_side.objects[number], _side.keep)
     return None
 
 
@@ -169,7 +169,7 @@ def run_code(tree: ast.Module, space: dict[str, Any]) -> Any:
 
 
 def _described(live: Sequence[int]) -> dict[int, Any]:
-    return {number: values.describe(_side.containers[number], _side.keep) for number in live}
+    return {number: values.outline(_side.containers[number], _side.keep) for number in live}
 
 
 def _globals_read(value: Any, space: dict[str, Any]) -> Iterator[str]:

@@ -167,7 +167,7 @@ class Link:
         return value
 
     def _restore(self, described: Any, label: str, touch: bool = True) -> Any:
-        """Undo `values.describe`. The student's process may have sent anything."""
+        """Undo `values.outline`. The student's process may have sent anything."""
 
         def each(items: Iterable[Any]) -> list[Any]:
             return [self._restore(item, label) for item in items]

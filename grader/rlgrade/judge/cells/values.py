@@ -44,7 +44,7 @@ def is_container(value: Any) -> bool:
     return type(value) in _MUTABLE_TYPES
 
 
-def describe(value: Any, keep: Keep, share: Keep | None = None) -> Any:
+def outline(value: Any, keep: Keep, share: Keep | None = None) -> Any:
     """Return scalars and tagged tuples. Outermost containers are numbered by `share`."""
     kind = type(value)
     if kind in SCALARS:
@@ -55,28 +55,28 @@ def describe(value: Any, keep: Keep, share: Keep | None = None) -> Any:
     if isinstance(value, np.generic) and value.dtype.kind in "biufcUS":
         return ("scalar", _contents(np.asarray(value), keep))
     if kind in (tuple, frozenset):
-        return (kind.__name__, [describe(item, keep, share) for item in value])
+        return (kind.__name__, [outline(item, keep, share) for item in value])
     if isinstance(value, tuple) and hasattr(kind, "_fields"):
-        items = [describe(item, keep, share) for item in value]
+        items = [outline(item, keep, share) for item in value]
         return ("record", keep(value), kind.__name__, list(kind._fields), items)
     if kind is range:
         return ("range", value.start, value.stop, value.step)
     if isinstance(value, np.dtype) and value.kind in "biufc":
         return ("dtype", value.str)
     if isinstance(value, type) and issubclass(value, Exception):
-        bases = [describe(base, keep) for base in value.__bases__ if issubclass(base, Exception)]
+        bases = [outline(base, keep) for base in value.__bases__ if issubclass(base, Exception)]
         return ("error", keep(value), value.__module__, value.__name__, bases)
     return ("object", keep(value))
 
 
-def as_data(value: Any, keep: Keep) -> Any:
+def plain_data(value: Any, keep: Keep) -> Any:
     """Describe the data that an object stands for, such as a tensor's or a fraction's, or None."""
     if is_tensor(value):
-        return describe(value.detach().cpu().numpy(), keep)
+        return outline(value.detach().cpu().numpy(), keep)
     for kind, plain in _AS_DATA.items():
         if isinstance(value, kind):
-            return describe(plain(value), keep)
-    return describe(np.asarray(value), keep) if hasattr(value, "__array__") else None
+            return outline(plain(value), keep)
+    return outline(np.asarray(value), keep) if hasattr(value, "__array__") else None
 
 
 def _contents(value: Any, keep: Keep) -> tuple[Any, ...]:
@@ -84,13 +84,13 @@ def _contents(value: Any, keep: Keep) -> tuple[Any, ...]:
     if isinstance(value, np.ndarray):
         if value.dtype.kind in "biufc":
             return ("numbers", value.dtype.str, value.shape, value.tobytes())
-        items = [describe(item, keep) for item in value.ravel().tolist()]
+        items = [outline(item, keep) for item in value.ravel().tolist()]
         return (name, items, (value.dtype.kind, value.shape))
     if not isinstance(value, dict):
-        return (name, [describe(item, keep) for item in value], getattr(value, "maxlen", None))
-    pairs = [(describe(key, keep), describe(item, keep)) for key, item in value.items()]
+        return (name, [outline(item, keep) for item in value], getattr(value, "maxlen", None))
+    pairs = [(outline(key, keep), outline(item, keep)) for key, item in value.items()]
     factory = getattr(value, "default_factory", None)
-    return (name, pairs, describe(factory, keep))
+    return (name, pairs, outline(factory, keep))
 
 
 def refill(target: Any, contents: Any) -> None:

@@ -26,8 +26,8 @@ MISFITS = {Reason.RAISED, Reason.FORM}
 Results = dict[Check, CheckResult]
 
 
-class Submission:
-    """What is worked out once for all attempts at the same files, and only if it is needed."""
+class SourceFacts:
+    """What is worked out once for all rounds on the same files, and only if it is needed."""
 
     def __init__(self, files: Mapping[str, bytes]) -> None:
         self._files = files
@@ -41,14 +41,14 @@ class Submission:
         return missing_modules(self._files)
 
 
-class Attempt:
+class Round:
     def __init__(
         self,
         assignment: Assignment,
         suite: Suite,
         audit: Audit,
         loans: Loans,
-        submission: Submission,
+        facts: SourceFacts,
         open_runner: Callable[[Loan | None], RemoteRunner],
     ) -> None:
         self.notes: list[Note] = []
@@ -59,7 +59,7 @@ class Attempt:
         self._suite = suite
         self._audit = audit
         self._loans = loans
-        self._submission = submission
+        self._facts = facts
         self._open = open_runner
         self._report = Report()
         self._obstacles: dict[Check, str] = {}
@@ -106,7 +106,7 @@ class Attempt:
     def _called(self, name: str, questions: Iterable[str]) -> set[str]:
         """Those of `questions` that are helpers of `name`, and that the student's code may call."""
         helpers = self._assignment.helpers(name).intersection(questions)
-        return helpers and helpers & self._submission.reach.names_from(name)
+        return helpers and helpers & self._facts.reach.names_from(name)
 
     def _settle(
         self, checks: list[Check], first: Results, failed: set[str], endless: set[str]
@@ -127,7 +127,7 @@ class Attempt:
             loans = self._loans.to_try(name, helpers, passed, endless)
             # Work that was begun before a question was dropped still has that one's TODO.
             if given := self._assignment.given:
-                given = given & self._submission.reach.names_from(name)
+                given = given & self._facts.reach.names_from(name)
             if given:
                 loans = itertools.chain([self._loans.of(given | helpers, name)], loans)
             mended, lent = self._best_of(loans, missed, failed | given)
@@ -182,11 +182,11 @@ class Attempt:
             return [f"the file could not be loaded: it {question.checks[0].reason}"]
         doubts = [text[:MAX_TEXT] for text in self._report.doubts.get(name, [])[:MAX_DOUBTS]]
         for obstacle in dict.fromkeys(self._obstacles[c] for c in lost if c in self._obstacles):
-            missing = self._submission.missing if obstacle == Obstacle.LIBRARY else []
+            missing = self._facts.missing if obstacle == Obstacle.LIBRARY else []
             doubts.append(f"{name} {obstacle}{': ' if missing else ''}{', '.join(missing)}")
         if question.failed_helpers:
             # The reference cannot stand in for a parent: it keeps its data under other names.
-            for parent in sorted(self._submission.reach.bases[name] & set(question.failed_helpers)):
+            for parent in sorted(self._facts.reach.bases[name] & set(question.failed_helpers)):
                 doubts.append(inheritance_doubt(name, parent))
         return doubts
 

@@ -19,6 +19,7 @@ from rlgrade.explain.small_edits.scope import Scope
 # Brackets, dots and library names are left out, so that `np.max(x)` is near `x.max()`.
 _TOKEN = re.compile(r"(?!(?:np|numpy|math)\b)\b\w+(?:\.\d+)?|[-+*/<>=!]=|\*\*|[^\w\s().]")
 _NAME = re.compile(r"(?<![\w.])[^\W\d]\w*\b(?!=)")
+_DOTTED = re.compile(r"[\w.]+")
 # The share of their tokens that an expression and one that may replace it have in common.
 MIN_LIKENESS = 0.4
 MAX_RENAMINGS = 6
@@ -52,10 +53,12 @@ class Guide:
         self._usual = {phrase: (count / len(solutions)) ** 0.5 for phrase, count in found.items()}
         self.attributes = sorted(
             {
-                node.attr
+                function.text(node)
                 for function in self._right
                 for node in ast.walk(function.tree)
-                if isinstance(node, ast.Attribute) and function.text(node.value) in own - {"self"}
+                if isinstance(node, ast.Attribute)
+                and _DOTTED.fullmatch(function.text(node))
+                and function.text(node).partition(".")[0] in own - {"self"}
             }
         )
 

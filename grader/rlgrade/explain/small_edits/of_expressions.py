@@ -28,7 +28,7 @@ SIBLINGS = [
     *("empty_like zeros_like", "floor ceil round", "int round float", "log log2 log10 log1p"),
     *("exp log", "sqrt square abs", "sin cos", "tanh sin", "sort argsort", "asarray array"),
     *("append extend", "pop popleft", "append appendleft", "concatenate stack", "hstack vstack"),
-    *("random standard_normal", "uniform normal", "rand randn", "allclose array_equal"),
+    *("random standard_normal", "uniform normal exponential", "rand randn", "allclose array_equal"),
     *("logical_and logical_or", "tile repeat", "terminated truncated", "sample choices"),
 ]
 KEYWORDS = {
@@ -76,8 +76,10 @@ def rewrites(node: ast.expr, scope: Scope) -> Rewrites:
             yield from ((2.5, flag) for flag in scope.flags(node))
         case ast.Constant(value=int(value) | float(value)):
             yield from _of_number(node, value, scope)
+        case ast.Name(id="_", ctx=ast.Store()):
+            yield from ((2.5, name) for name in scope.function.variables)
         case ast.Name():
-            if node.id in scope.values or scope.kind(node) in SCALARS:
+            if node.id in scope.values or is_numeric(scope.kind(node)):
                 yield from ((2.5, value) for value in scope.like(node))
         case ast.Attribute():
             yield from _of_attribute(node, scope)
@@ -108,6 +110,17 @@ def rewrites(node: ast.expr, scope: Scope) -> Rewrites:
     is_read = not isinstance(getattr(node, "ctx", None), ast.Store | ast.Del)
     if is_read and not isinstance(node, ast.Constant):
         yield from _additions(node, scope)
+    if is_read:
+        yield from _other_values(node, scope)
+
+
+def _other_values(node: ast.expr, scope: Scope) -> Rewrites:
+    """The whole of it stands where another value was meant."""
+    if isinstance(node, ast.Constant):
+        yield from ((3, text) for text in scope.unseen)
+    elif isinstance(node, ast.Call | ast.BinOp | ast.Subscript) and is_numeric(scope.kind(node)):
+        yield from ((4.5, value) for value in scope.like(node) if scope.kind(value))
+        yield from ((4.5, item) for item in scope.items_like(node))
 
 
 def _of_number(node: ast.expr, value: float, scope: Scope) -> Rewrites:
@@ -227,6 +240,10 @@ def _of_call(node: ast.Call, scope: Scope) -> Rewrites:
 
 def _of_slice(node: ast.Slice, scope: Scope) -> Rewrites:
     yield 2.5, ":"
+    if not (node.lower or node.upper or node.step):
+        for rows in scope.at(node, "int 1"):
+            if scope.kind(rows):
+                yield from ((3, index) for index in (rows, f"np.arange(len({rows}))"))
     for bound in filter(None, (node.lower, node.upper)):
         text = scope.operand(bound)
         yield from ((3, form.format(text)) for form in ("{}:", ":{}", "-{}:", ":-{}"))
@@ -247,6 +264,9 @@ def _additions(node: ast.expr, scope: Scope) -> Rewrites:
         if kind.startswith("bool"):
             forms["~{}"] = 3
     yield from ((cost, form.format(text)) for form, cost in forms.items())
+    if kind == "int":
+        for value in (*scope.unseen, *filter(scope.kind, scope.at(node, "int"))):
+            yield from ((4.5, form.format(text, value)) for form in ("{} - {}", "min({}, {})"))
     if kind == "str":
         yield from ((3.5, f"{text} == {other}") for other in scope.like(node))
     if kind.startswith("float"):

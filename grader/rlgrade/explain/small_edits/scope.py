@@ -10,10 +10,15 @@ SCALARS = ("int", "float")
 
 
 class Scope:
-    def __init__(self, function: Function, kinds: Mapping[str, str], words: Collection[str] = ()):
-        """`kinds` are by an expression's text. `words` are attributes that right solutions use."""
+    def __init__(self, function: Function, kinds: Mapping[str, str], usual: Collection[str] = ()):
+        """`kinds` are by an expression's text. `usual` are the likes of `env.size` in right code."""
         self.function = function
-        self.words = words
+        self.words = sorted({text.rpartition(".")[2] for text in usual})
+        self.unseen = [
+            text
+            for text in usual
+            if text not in kinds and text.partition(".")[0] in function.variables
+        ]
         sizes = [text for text in kinds if re.fullmatch(r"len\([\w.]+\)|[\w.]+\.shape\[\d\]", text)]
         fields = [
             text
@@ -61,6 +66,11 @@ class Scope:
         kind = self.kind(node)
         kinds = SCALARS if kind in SCALARS else (kind,)
         return [value for value in self.at(node, *kinds) if value != self.text(node)]
+
+    def items_like(self, node: ast.expr) -> list[str]:
+        """The likes of `counts[i]`, anywhere in the function, that are of this one's kind."""
+        same = (text for text, kind in self._kinds.items() if kind == self.kind(node))
+        return [text for text in same if re.fullmatch(r"[\w.]+(\[[^()]*\])+", text)]
 
     def flags(self, node: ast.expr | ast.stmt) -> list[str]:
         return [value for value in self.at(node) if self.kind(value).startswith("bool")]

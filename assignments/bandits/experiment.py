@@ -123,12 +123,14 @@ def print_table(outcomes: dict[str, Outcome]) -> None:
         return "{mean:9.1f} ± {stderr:3.1f}".format(**summary(runs))
 
     print(f"{RUNS:,} runs of {STEPS} steps; ± is one standard error")
-    print(f"{'':17}{'total reward':>15}{'regret':>15}{'best arm':>10}{'over row above':>17}")
+    print("'early' is the regret after 30 steps, and 'best arm' that arm's share of all pulls")
+    heads = f"{'total reward':>15}{'regret':>15}{'early':>7}{'best arm':>10}{'over row above':>16}"
+    print(f"{'':16}{heads}")
     above = None
     for name, outcome in outcomes.items():
         lead = "" if above is None else cell(outcome.totals - above.totals)
-        best = outcome.best_curve.mean()
-        print(f"{name:17}{cell(outcome.totals)}{cell(outcome.regrets)}{best:10.0%}{lead:>17}")
+        shares = f"{outcome.regret_curve[29]:7.1f}{outcome.best_curve.mean():10.0%}"
+        print(f"{name:16}{cell(outcome.totals)}{cell(outcome.regrets)}{shares}{lead:>16}")
         above = outcome
 
 

@@ -62,7 +62,9 @@ def two_rooms(runs: Runs, alone: float, skill_cost: int, path: Path) -> None:
     figure, (panel,) = plots.panels(size=(5.6, 3.9))
     curves(panel, runs, "success", "Two rooms: episodes solved")
     panel.axhline(alone, color=GREY, linestyle="--", label="the skill alone")
-    figure.legend(frameon=False, loc="outside upper center", ncols=3, fontsize="small")
+    panel.legend(
+        frameon=False, loc="upper center", bbox_to_anchor=(0.5, -0.18), ncols=3, fontsize="small"
+    )
     figure.supxlabel(
         f"Not on the axis: {skill_cost:,} steps to train the skill.", fontsize="medium"
     )
@@ -80,7 +82,7 @@ def lifelong(runs: Runs, alone: Tables, addition: studies.Addition, path: Path) 
         "after, with rehearsal": addition.after,
         "after, without": addition.without_rehearsal,
     }
-    bars(right, added, f"Adding the {NAMES[-1]} skill")
+    bars(right, added, f"Adding the {NAMES[-1]} skill (whole agent: two rooms)")
     plots.save(figure, path)
 
 

@@ -3,7 +3,8 @@
 Check your work with `rlgrade check`, and watch it learn with `rlgrade lab`.
 
 No function may change its arguments, except where its docstring says so. Nothing may assume
-cart-pole's four observations, two actions or reward of 1. Numbers must be right to four places.
+cart-pole's four observations, two actions or reward of 1. Numbers must be right to four
+decimal places.
 """
 
 import numpy as np

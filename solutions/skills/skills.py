@@ -37,7 +37,7 @@ def run_skill(env: Env, state: FloatArray, skill: Skill, gamma: float) -> Outcom
 def skill_targets(
     batch: ExperienceBatch, online: Network, target: Network, gamma: float
 ) -> FloatArray:
-    """Return the double-estimator target of each row, shape (rows,).
+    """Return the double DQN target of each row, shape (rows,).
 
     A row's reward is already a discounted sum, and its next state is `duration` steps away.
     There `online` picks the choice and `target` values it; values may be all negative. A

@@ -11,7 +11,7 @@ SCALARS = ("int", "float")
 
 class Scope:
     def __init__(self, function: Function, kinds: Mapping[str, str], usual: Collection[str] = ()):
-        """`kinds` are by an expression's text. `usual` are the likes of `env.size` in right code."""
+        """`kinds` are by an expression's text. `usual` are right code's fields, as `env.size`."""
         self.function = function
         self.words = sorted({text.rpartition(".")[2] for text in usual})
         self.unseen = [

@@ -174,9 +174,13 @@ def sinking(rng: Generator) -> MDP:
 
 
 def tiny(rng: Generator) -> MDP:
-    """Values that only a small `tol` resolves. Actions move alike, so no policy can cycle."""
-    T = np.repeat(rng.dirichlet(np.ones(3), (3, 1)), 2, axis=1)
-    R = 1e-3 * (np.array([[1, 2], [2, 1], [1, 2]]) + rng.uniform(0, 0.3, (3, 2)))
+    """Values that only a small `tol` resolves, and best actions that lead by as little as 2e-5.
+
+    Actions move alike, so no policy can cycle.
+    """
+    T = np.repeat(rng.dirichlet(np.ones(6), (6, 1)), 2, axis=1)
+    leads = np.array([1, -1, 0.02, -0.02, 0.02, -0.02])[:, None] * [0, 1]
+    R = 1e-3 * (rng.uniform(1.5, 2.5, (6, 1)) + leads)
     return mdp(R, T, rng.uniform(0.6, 0.65), 1e-8)
 
 
@@ -185,6 +189,13 @@ def huge(rng: Generator) -> MDP:
     too soon. A state stays where it is, so sweeps reach an exact fixed point in any precision."""
     R = -1e11 * rng.uniform(1, 1.2) * np.array([[3, 1], [2, 3]])
     return loops(R, rng.uniform(0.55, 0.6), 1e-2)
+
+
+def lottery(rng: Generator) -> MDP:
+    """The best action in state 0 owes all its value to an outcome of 1 in 1,000."""
+    T = moves(np.full((3, 2), 2))
+    T[0, 1] = 0, 0.001, 0.999
+    return mdp([[1, 0], [rng.uniform(3000, 4000), 0], [0, -1]], T, 0.7, 1e-3)
 
 
 def slow(rng: Generator, actions: int = 2) -> MDP:
@@ -220,4 +231,5 @@ def standard_cases(rng: Generator) -> dict[str, MDP]:
         "huge": huge(rng),
         "sinking": sinking(rng),
         "free_exit": free_exit(),
+        "lottery": lottery(rng),
     }

@@ -36,9 +36,10 @@ def test_backup_sizes(student, cases):
 
 @pytest.mark.points(3, question="bellman_backup")
 def test_backup_costs(student, cases):
-    """Works with negative rewards and values, and with next states that cannot happen."""
+    """Works with negative rewards and values, and with next states that are rare or impossible."""
     backs_up(student, cases.costs, cases.costs.v_star, [(0, 0), (4, 1)])
     backs_up(student, cases.patience, cases.patience.v_star, [(0, 0), (2, 0)])
+    backs_up(student, cases.lottery, cases.lottery.v_star, [(0, 1)])
 
 
 @for_each("name", {EVALUATION: 4, IMPROVEMENT: 2, POLICY_ITERATION: 3, VALUE_ITERATION: 4})
@@ -64,14 +65,14 @@ def test_patience(student, cases, name):
 @for_each("name", {EVALUATION: 3, IMPROVEMENT: 1, POLICY_ITERATION: 3, VALUE_ITERATION: 3})
 def test_scale(student, cases, name):
     """Is as accurate as it should be, be the values tiny or huge."""
-    solves(student, name, cases.tiny, cases.huge)
+    solves(student, name, cases.tiny, cases.huge, cases.lottery)
 
 
 @for_each("name", {EVALUATION: 2, POLICY_ITERATION: 3, VALUE_ITERATION: 3})
 def test_slow(student, cases, name):
     """Keeps going when a reward is far away, or gamma is near 1."""
-    # For the two iterations, a second action would double the time and catch nothing more.
-    solves(student, name, cases.ladder, cases.slow if name == EVALUATION else cases.one_action)
+    # Value iteration backs up every action in every sweep, so a second would double its time.
+    solves(student, name, cases.ladder, cases.one_action if name == VALUE_ITERATION else cases.slow)
 
 
 @for_each("name", {IMPROVEMENT: 1, VALUE_ITERATION: 2})

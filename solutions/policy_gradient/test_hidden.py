@@ -151,8 +151,9 @@ def test_gradient(student, rng):
     """Is exact for any number of rows and actions."""
     for rows, count in ((9, 2), (4, 4), (1, 5), (12, 3)):
         probabilities = rng.dirichlet(np.ones(count), rows) * 0.8 + 0.2 / count
-        case = probabilities, rng.integers(count, size=rows)
-        expect_agrees(student, reference.log_probability_gradient, [case])
+        # The last action need not have been taken.
+        calls = [(probabilities, rng.integers(end, size=rows)) for end in (count, count - 1)]
+        expect_agrees(student, reference.log_probability_gradient, calls)
 
 
 @pytest.mark.points(2)

@@ -241,7 +241,8 @@ def test_update(student, rng, kind, most):
 @pytest.mark.points(7)
 def test_train(student, rng):
     """Updates on each rollout's own advantages, returns and old log-probabilities."""
-    endings = [*mixed(rng, TERMINATES, TRUNCATES, BOTH), *[GOES_ON] * 21][:24]
+    within = rng.permutation([TERMINATES, TRUNCATES, BOTH, *[GOES_ON] * 4]).tolist()
+    endings = [each for last in (GOES_ON, TRUNCATES, GOES_ON) for each in (*within, last)]
     script, whole, _ = scripted(rng, endings)
     env = make(student, "ScriptedEnv", *script)
     _, modules = learners(student, rng, env)

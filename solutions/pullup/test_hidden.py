@@ -238,6 +238,9 @@ def expect_stated_search(student, rng):
     expected, draws = walk(samples, paid, *start, reference.ELITES, reference.MIN_STD)
     expect_close(scores, paid, within=1e-3, what="scores")
     expect_close(parameters, expected, within=2e-3, what="parameters")
+    # Right code strays by seven standard errors less than once in ten billion.
+    centres = draws[0].clip(-4, 4).mean(axis=0)
+    expect_close(centres, start[0], 7 / count**0.5, "the mean of the first samples")
     # The pay narrows only the biases to the floor, so a few draws are enough for the weights.
     expect_standard_normal(draws[..., BIASES])
     expect_standard_normal(draws[:2, :40])

@@ -152,7 +152,8 @@ def test_value_loss(student, rng):
     """Gives the loss and its gradient for batches of any shape, and errors of any size."""
     for rows, choices in ((1, 4), (5, 5), (32, 11), (3, 1)):
         values, targets = rng.normal(0, 4, (rows, choices)), rng.normal(0, 4, rows)
-        case = values, rng.integers(choices, size=rows), targets
+        # A small batch never has the last choice, which need not have been made.
+        case = values, rng.integers(choices - (rows == 5), size=rows), targets
         expect_agrees(student, reference.value_loss, [case])
 
 
@@ -236,7 +237,9 @@ def test_controller_draws_afresh(student, rng):
 
 def distillation_case(rng, logits, heads, temperature):
     outputs = rng.normal(size=(len(logits), heads, logits.shape[1]))
-    return outputs, rng.integers(heads, size=len(logits)), temperature * logits, temperature
+    # With fewer rows than heads, the last head has none.
+    chosen = rng.integers(heads - (len(logits) < heads), size=len(logits))
+    return outputs, chosen, temperature * logits, temperature
 
 
 @pytest.mark.points(4, question="distillation_loss")

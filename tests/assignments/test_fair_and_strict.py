@@ -37,6 +37,13 @@ WRONG = {
     ),
     "allclose": ("policy_evaluation", {"new_V - V))": "~np.isclose(new_V, V, atol=tol)))"}),
     "a maximum from -1e9": ("value_iteration", {"max(q)": "max(-1e9, *q)"}),
+    "rounded backups": ("policy_improvement", {"np.argmax(q)": "np.argmax(np.round(q, 3))"}),
+    "rare outcomes dropped": ("bellman_backup", {"@ V": "@ (V * (T[state, action] > 0.002))"}),
+    "as many actions as were taken": (
+        "log_probability_gradient",
+        {"probabilities.shape[1]": "actions.max() + 1"},
+    ),
+    "one entry starts elsewhere": ("learn", {"np.zeros(PARAMETER_COUNT)": "np.eye(16)[5]"}),
     "a stride one too small": (
         "tile_features",
         {CELL: "grid.flat[cell @ tiles ** np.arange(len(point))]"},

@@ -39,6 +39,10 @@ WRONG = {
     "entropy with no gradient": ("ppo_loss", {"entropies.mean()": "entropies.mean().detach()"}),
     "a shuffle that repeats": ("update", {"actions))": "actions), generator=torch.Generator())"}),
     "the critic's norm left out": ("update", {", *critic.parameters()": ""}),
+    "the next row's value in the loop": (
+        "train",
+        {"values, next_values,": "values, torch.cat([values[1:], next_values[-1:]]),"},
+    ),
     "one set of values": ("train", {"values, next_values,": "values, values,"}),
 }
 RIGHT = {

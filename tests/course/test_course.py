@@ -37,5 +37,5 @@ def test_the_demonstration_class(tmp_path):
     assert rows["unruly-renamed-and-zipped"] == rows["unruly-top-level-code"] == ("100", "ok")
     assert rows["unruly-syntax-error"] == ("70", "ok")
     assert rows["unruly-endless-loop"] == ("", "held")
-    assert rows["unruly-two-versions"] == ("", "ambiguous")
+    assert rows["unruly-two-versions"] == ("100", "ok")
     assert rows["unruly-empty-file"] == ("0", "empty")

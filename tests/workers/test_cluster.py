@@ -79,8 +79,9 @@ def test_a_cluster_grades_as_one_machine_does_even_if_a_worker_dies(tmp_path, cl
     make_course(tmp_path / "course", REFERENCE, {"double": (3, [])}, PUBLIC, HIDDEN)
     (tmp_path / "class").mkdir()
     for number in range(40):
-        answer = ("2 * x", "x * x", "None")[number % 3]
-        code = f"import time\ndef double(x):\n    time.sleep(0.05)\n    return {answer}\n"
+        # The right ones are slow, so that a worker can be killed part of the way through.
+        answer = ("time.sleep(0.1) or 2 * x", "x * x", "None")[number % 3]
+        code = f"import time\ndef double(x):\n    return {answer}\n"
         (tmp_path / f"class/s{number}.py").write_text(code)
     paths = [str(tmp_path / "course/solutions/toy/toy.py")]
     prowler = PROWLER.format(port=address.rpartition(":")[2], paths=paths, root=tmp_path)

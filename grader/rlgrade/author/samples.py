@@ -18,9 +18,11 @@ class Sample:
     kind: Literal["right", "stub", "wrong"]
     files: Mapping[str, str]
     mistake: Mistake | None = None
+    # The questions to grade it on, if not all.
+    only: tuple[str, ...] = ()
 
     def job(self, seed: str) -> Job:
-        return Job(self.name, encoded(self.files), seed, names_only=True)
+        return Job(self.name, encoded(self.files), seed, self.only, names_only=True)
 
 
 def stubs(assignment: Assignment) -> dict[str, str]:
@@ -39,6 +41,11 @@ def samples(assignment: Assignment) -> Iterator[Sample]:
     styles = alternatives(assignment)
     for style, files in styles.items():
         yield Sample(f"alternative-{style}", "right", completed(assignment, files))
+    # A question's first mistake shows whether its bugs cost any question that does not declare it.
+    affected: dict[str, tuple[str, ...]] = {}
     for mistake in mistakes:
+        question = mistake.question
+        users = [name for name in assignment.questions if question in assignment.helpers(name)]
         for name, files in forms(assignment, mistake, styles):
-            yield Sample(name, "wrong", files, mistake)
+            yield Sample(name, "wrong", files, mistake, affected.get(question, ()))
+            affected[question] = (question, *users)

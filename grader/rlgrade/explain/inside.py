@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from rlgrade.calls.tensors import as_data
 from rlgrade.load.lending import LENT_FILE
 
 # A function's file, qualified name and first line. With no line, one that the reference lent.
@@ -159,6 +160,7 @@ def _is_value(node: ast.expr) -> bool:
 
 
 def _kind(value: Any) -> str:
+    value = as_data(value)
     if isinstance(value, np.ndarray | np.generic):
         element = {"b": "bool", "i": "int", "u": "int"}.get(value.dtype.kind, "float")
         return f"{element} {value.ndim}" if value.ndim else element

@@ -29,7 +29,7 @@ SIBLINGS = [
     *("exp log", "sqrt square abs", "sin cos", "tanh sin", "sort argsort", "asarray array"),
     *("append extend", "pop popleft", "append appendleft", "concatenate stack", "hstack vstack"),
     *("random standard_normal", "uniform normal exponential", "rand randn", "allclose array_equal"),
-    *("logical_and logical_or", "tile repeat", "terminated truncated", "sample choices"),
+    *("logical_and logical_or", "tile repeat", "terminated truncated", "sample choices rsample"),
 ]
 KEYWORDS = {
     "max min sum mean std var argmax argmin cumsum any all amax concatenate stack": (

@@ -60,6 +60,8 @@ def _restated(node: ast.stmt, scope: Scope) -> Rewrites:
         case ast.Expr(value=value):
             yield 3, f"return {scope.text(value)}"
             yield from ((4, f"{name} = {scope.text(value)}") for name in scope.like(value))
+            for name in scope.function.variables if scope.kind(value) == "tuple" else ():
+                yield 4, f"{name} = {scope.text(value)}[0]"
         case ast.If(test=test) | ast.While(test=test):
             word = scope.function.lines[node.lineno - 1].split()[0]
             yield 3.5, f"{word} True:"

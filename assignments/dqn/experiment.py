@@ -8,6 +8,7 @@ from typing import Any
 
 import gymnasium as gym
 import numpy as np
+from matplotlib.colors import SymLogNorm
 from tqdm import tqdm
 
 from rlgrade_tools import model_file, plots
@@ -100,9 +101,12 @@ def draw_learning(runs: dict[str, list[Run]], path: Path) -> None:
     figure, (achieved, believed) = plots.panels(1, 2)
     thousands = np.arange(VALIDATE_EVERY, STEPS + 1, VALIDATE_EVERY) / 1000
     for method, label in METHODS.items():
-        plots.band(achieved, thousands, [run.validation_steps for run in runs[method]], label)
-        plots.band(believed, thousands, [run.start_values for run in runs[method]])
-    believed.axhline(1 / (1 - GAMMA), color="grey", ls="--", label="the most that any policy earns")
+        # Or it would hide Double DQN's line.
+        style = "--" if method == "plain" else "-"
+        scores = [run.validation_steps for run in runs[method]]
+        plots.band(achieved, thousands, scores, label, ls=style)
+        plots.band(believed, thousands, [run.start_values for run in runs[method]], ls=style)
+    believed.axhline(1 / (1 - GAMMA), color="grey", ls=":", label="the most that any policy earns")
     achieved.set(title="What it achieves", ylabel="steps survived, acting greedily", ylim=(0, 510))
     believed.set(title="What it believes", ylabel="max Q, upright and at rest")
     for panel in (achieved, believed):
@@ -119,12 +123,14 @@ def draw_network(network: Network, path: Path) -> None:
     q_values = network(states / SCALE)
     preference = q_values[..., 1] - q_values[..., 0]
     limit = np.abs(preference).max()
+    # Logarithmic, or the small gaps near upright would all be white.
+    scale = SymLogNorm(0.1, vmin=-limit, vmax=limit)
 
     figure, (value, policy) = plots.panels(1, 2)
     drawn = value.pcolormesh(angles, spins, q_values.max(axis=-1))
     figure.colorbar(drawn, label="max Q")
-    drawn = policy.pcolormesh(angles, spins, preference, cmap="RdBu", vmin=-limit, vmax=limit)
-    figure.colorbar(drawn, label="Q(right) − Q(left)")
+    drawn = policy.pcolormesh(angles, spins, preference, cmap="RdBu", norm=scale)
+    figure.colorbar(drawn, label="Q(right) − Q(left)", format="%g")
     policy.contour(angles, spins, preference, levels=[0], colors="black", linewidths=1)
     for panel, title in ((value, "Value"), (policy, "Policy: red pushes left, blue right")):
         panel.set(title=title, xlabel="lean to the right (°)", ylabel="angular velocity (°/s)")
@@ -142,7 +148,9 @@ def print_scores(runs: dict[str, list[Run]]) -> None:
 
 def run(student: Any, out: Path) -> dict[str, Any]:
     """Write the figures and the first seed's Double DQN network, and return the results."""
-    with tqdm(total=len(METHODS) * len(SEEDS) * STEPS, unit="step", unit_scale=True) as bar:
+    with tqdm(
+        total=len(METHODS) * len(SEEDS) * STEPS, unit="step", unit_scale=True, disable=None
+    ) as bar:
         runs = {}
         for method, label in METHODS.items():
             bar.set_description(label)

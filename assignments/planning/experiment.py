@@ -162,7 +162,8 @@ def draw_work(work: dict[str, dict[str, dict[str, Any]]], path: Path) -> None:
         for offset, solver in zip((-0.2, 0.2), SOLVERS, strict=True):
             heights = [scale * solvers[solver][measure_name] for solvers in work.values()]
             bars = panel.bar(np.arange(len(work)) + offset, heights, 0.4, label=solver)
-            panel.bar_label(bars, [f"{height:,.0f}" if height else "" for height in heights])
+            labels = [f"{height:,.0f}" if height else "not\ncounted" for height in heights]
+            panel.bar_label(bars, labels)
         panel.set_xticks(range(len(work)), list(work))
         panel.set(title=measure_name.replace("seconds", "milliseconds").capitalize(), yticks=[])
         panel.margins(y=0.12)

@@ -51,7 +51,7 @@ def policy_improvement(
 def policy_iteration(
     R: FloatArray, T: FloatArray, gamma: float, tol: float = 1e-3
 ) -> tuple[FloatArray, IntArray]:
-    """Return (V, policy): the optimal values to within tol / (1 - gamma), and an optimal policy.
+    """Return (V, policy): the optimal values to within tol / (1 - gamma), and their greedy policy.
 
     Start from any policy, and alternate evaluation and improvement until nothing changes.
     """

@@ -122,7 +122,7 @@ def draw_policy(student: Any, trained: Run, path: Path) -> None:
 
 
 def run(student: Any, out: Path) -> dict[str, Any]:
-    seeds = tqdm(range(SEEDS), desc="seeds")
+    seeds = tqdm(range(SEEDS), desc="seeds", disable=None)
     runs = [train(student, seed, GAMMA, MAX_ITERATIONS, stop_early=True) for seed in seeds]
     # Each network is tested on starts that no training run has seen.
     fresh = [(each.optimizer.network, SEEDS + seed) for seed, each in enumerate(runs)]
@@ -133,7 +133,7 @@ def run(student: Any, out: Path) -> dict[str, Any]:
             train(student, seed, gamma, STUDY_ITERATIONS, stop_early=False)
             for seed in range(STUDY_SEEDS)
         ]
-        for gamma in tqdm(DISCOUNTS, desc="discounts")
+        for gamma in tqdm(DISCOUNTS, desc="discounts", disable=None)
     }
     draw_learning(runs, study, out / "learning.png")
     draw_policy(student, runs[0], out / "policy.png")

@@ -27,6 +27,7 @@ SEEDS = range(3)
 TEST_EPISODES = 100
 # The variance is measured part of the way through training, over this many rollouts.
 VARIANCE_AFTER, VARIANCE_ROLLOUTS = 6, 30
+THOUSANDS = "steps (thousands)"
 LAMBDAS = (1.0, 0.95, 0.8, 0.0)
 
 
@@ -151,7 +152,7 @@ def rollout_ends(task: str) -> FloatArray:
 def draw_baseline(variances: dict[str, float], path: Path) -> None:
     figure, (panel,) = plots.panels(size=(6.4, 2.8))
     colours = [plots.COLOURS[1]] + [plots.COLOURS[0]] * len(LAMBDAS)
-    bars = panel.barh(list(variances), list(variances.values()), color=colours, log=True)
+    bars = panel.barh(list(variances), list(variances.values()), color=colours)
     panel.bar_label(bars, fmt="%.3g", padding=3)
     panel.invert_yaxis()
     panel.margins(x=0.15)
@@ -165,10 +166,12 @@ def draw_clipping(runs: dict[str, list[Run]], path: Path) -> None:
     for (label, group), colour in zip(runs.items(), plots.COLOURS, strict=False):
         for run in group:
             name = label if run is group[0] else None
-            returns.plot(steps, run.env.curve(steps), color=colour, lw=1.2, label=name)
-            moves.plot(steps[:-1], policy_moves(run), color=colour, lw=1.2)
-    returns.set(xlabel="steps", ylabel="return in training", title="CartPole, a line for each seed")
-    moves.set(xlabel="steps", ylabel="mean change in π(right)", title="How far one update moves")
+            returns.plot(steps / 1000, run.env.curve(steps), color=colour, lw=1.2, label=name)
+            moves.plot(steps[:-1] / 1000, policy_moves(run), color=colour, lw=1.2)
+    returns.set(
+        xlabel=THOUSANDS, ylabel="score in training", title="CartPole, a line for each seed"
+    )
+    moves.set(xlabel=THOUSANDS, ylabel="mean change in π(right)", title="How far one update moves")
     figure.legend(loc="outside lower center", ncols=2, frameon=False)
     plots.save(figure, path)
 
@@ -176,8 +179,8 @@ def draw_clipping(runs: dict[str, list[Run]], path: Path) -> None:
 def draw_pendulum(run: Run, path: Path) -> None:
     figure, (returns, torques) = plots.panels(columns=2)
     steps = rollout_ends(PENDULUM)
-    returns.plot(steps, run.env.curve(steps))
-    returns.set(xlabel="steps", ylabel="return in training", title="Pendulum")
+    returns.plot(steps / 1000, run.env.curve(steps))
+    returns.set(xlabel=THOUSANDS, ylabel="score in training", title="Pendulum")
     angles, speeds = np.meshgrid(np.linspace(-np.pi, np.pi, 121), np.linspace(-8, 8, 121))
     grid = np.stack([np.cos(angles), np.sin(angles), speeds], axis=-1)
     means = run.policy.network(torch.tensor(grid, dtype=torch.float32)).detach()[..., 0]
@@ -208,7 +211,7 @@ def run(student: Any, out: Path) -> dict[str, Any]:
         for label, group in runs.items()
     }
     scores["Pendulum"] = [final_score(PENDULUM, pendulum.policy.network, 0)]
-    print(f"Mean return of each final policy, on {TEST_EPISODES} fresh episodes:")
+    print(f"Mean score of each final policy, acting greedily in {TEST_EPISODES} fresh episodes:")
     for label, each in scores.items():
         print(f"  {label:<26}", *(f"{score:6.0f}" for score in each))
     return {"gradient_variance": variances, "final_scores": scores}

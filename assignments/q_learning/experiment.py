@@ -46,7 +46,7 @@ def run(student: Any, out: Path) -> dict[str, Any]:
     """Write five figures to `out`, and return the headline numbers."""
     runs = len(METHODS) * METHOD_SEEDS + len(VARIANTS) * LAKE_SEEDS
     runs += len(VARIANTS) * len(APPROXIMATORS) * APPROXIMATOR_SEEDS
-    with tqdm(total=STAGES + runs, unit="run") as bar:
+    with tqdm(total=STAGES + runs, unit="run", disable=None) as bar:
 
         def repeat(train: Callable[..., Trained], seeds: int, *setting: str) -> list[Trained]:
             bar.set_description(", ".join(setting))

@@ -22,7 +22,9 @@ def run(student: Any, out: Path) -> dict[str, Any]:
     array = skill_module.array_skills(networks)
     three, two, swapped = (defaultdict[str, list[studies.Run]](list) for _ in range(3))
 
-    with tqdm(total=2 + 3 * SEEDS + 3 * SIDE_SEEDS, desc="distilling", unit="run") as bar:
+    with tqdm(
+        total=2 + 3 * SEEDS + 3 * SIDE_SEEDS, desc="distilling", unit="run", disable=None
+    ) as bar:
         lessons, trunk = skill_module.distil_all(student, networks, rng)
         distilled = skill_module.distilled_skills(list(networks), trunk)
         bar.update()

@@ -7,7 +7,15 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from rlgrade.errors import Failure
-from rlgrade.judge.replay import Chances, confirm, episodes, expect_actions, near_best
+from rlgrade.judge.replay import (
+    BETS,
+    Chances,
+    _first_excess,
+    confirm,
+    episodes,
+    expect_actions,
+    near_best,
+)
 from rlgrade_envs.recording import Recorder
 
 
@@ -190,3 +198,13 @@ def test_either_allows_both_readings():
     expect_actions([0, 1], first.either(second))
     with pytest.raises(Failure):
         expect_actions([0, 2], first.either(second))
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_the_ceiling_on_the_wealth_hides_no_winning_bet(seed):
+    rng = np.random.default_rng(seed)
+    most = rng.beta(0.3, rng.uniform(0.3, 5), 2000)
+    hit = rng.random(2000) < most + rng.uniform(0, 0.08)
+    wealth = (BETS[:, None] * hit - np.log1p(np.expm1(BETS)[:, None] * most)).cumsum(axis=1)
+    assert _first_excess(hit, most, wealth.max() - 1e-6) == wealth.max(axis=0).argmax() + 1
+    assert _first_excess(hit, most, wealth.max() + 1e-6) == 0

@@ -80,6 +80,8 @@ def restore(flat: Any, handle: Callable[[int], Any]) -> Any:
     if type(flat) is int or type(flat) in _SCALARS:
         return flat
     match flat:
+        case [str(tag), list(items)] if tag in _SEQUENCES:
+            return _SEQUENCES[tag]([restore(item, handle) for item in items])
         case ["array", str(code), list(shape), bytes(data)] if len(code) < 5:
             if np.dtype(code).kind in NUMERIC_KINDS and all(size < 2**24 for size in shape):
                 return np.frombuffer(data, code).reshape(shape).copy()
@@ -91,8 +93,6 @@ def restore(flat: Any, handle: Callable[[int], Any]) -> Any:
             return dict(restore(item, handle) for item in items)
         case ["handle", int(number)]:
             return handle(number)
-        case [str(tag), list(items)] if tag in _SEQUENCES:
-            return _SEQUENCES[tag](restore(item, handle) for item in items)
     raise ValueError("not plain data")
 
 

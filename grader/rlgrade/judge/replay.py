@@ -220,8 +220,12 @@ def _standard_events(high: Floats, noun: str) -> Iterator[tuple[str, Mask]]:
 
 def _first_excess(hit: Mask, most: Floats, threshold: float) -> int:
     """Return after how many choices a bet on `hit` has won `threshold` in log wealth, or 0."""
-    open_steps = np.flatnonzero(np.where(hit, most < 1, most > 0))
-    chance = np.clip(most[open_steps], 0, 1)
-    gains = BETS[:, None] * hit[open_steps] - np.log1p(np.expm1(BETS)[:, None] * chance)
+    chance = most.clip(0, 1)
+    # A ceiling on the wealth spares right code the logarithms. It holds because
+    # log(1 + (e^b - 1) p) >= b p + (b - 1 + e^-b) p (1 - p).
+    excess, variance = (hit - chance).cumsum(), (chance - chance**2).cumsum()
+    if all((b * excess - (b + np.expm1(-b)) * variance).max() < threshold for b in BETS):
+        return 0
+    gains = BETS[:, None] * hit - np.log1p(np.expm1(BETS)[:, None] * chance)
     won = np.flatnonzero((gains.cumsum(axis=1) >= threshold).any(axis=0))
-    return int(open_steps[won[0]]) + 1 if len(won) else 0
+    return int(won[0]) + 1 if len(won) else 0

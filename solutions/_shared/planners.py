@@ -57,8 +57,10 @@ class Planner:
         """
         if self.name == IMPROVEMENT:
             V = mdp.v_star if optimal else -3 * mdp.v_star
-            _, chosen = self.call(student, mdp, mdp.q(V).argmin(axis=1), V)
-            expect_greedy(chosen, mdp.q(V), gap=ROUNDING * np.abs(V).max())
+            # From the worst policy, and then from better ones that are still not the best.
+            for given in mdp.q(V).argsort(axis=1).T[: max(mdp.nA - 1, 1)]:
+                _, chosen = self.call(student, mdp, given.copy(), V)
+                expect_greedy(chosen, mdp.q(V), gap=ROUNDING * np.abs(V).max())
             return
         policy = mdp.best if optimal or self.name != EVALUATION else (mdp.best + 1) % mdp.nA
         exact = mdp.value_of(policy)

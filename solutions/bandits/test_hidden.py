@@ -128,6 +128,11 @@ def test_long_run(student, rng, agent):
     # NumPy reuses small arrays that were just freed, so a table from `np.empty` now holds NaN.
     student.hold(lambda shape: [np.full(shape, np.nan) for _ in range(8)])(case.values.shape)
     expect_rule(student, agent, case, rng)
+    if agent in ("thompson", "bayes_ucb"):
+        # A long run forgets its prior. In a short one a narrow prior decides.
+        values = rng.normal(0.7, 0.3, size=(250, 3))
+        case = Case(values, steps=6, noise=0.2, prior_mean=0.7, prior_sd=0.04)
+        expect_rule(student, agent, case, rng)
 
 
 @for_each("agent", GRADIENT_AGENTS)

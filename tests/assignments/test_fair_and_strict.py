@@ -38,6 +38,12 @@ WRONG = {
     "allclose": ("policy_evaluation", {"new_V - V))": "~np.isclose(new_V, V, atol=tol)))"}),
     "a maximum from -1e9": ("value_iteration", {"max(q)": "max(-1e9, *q)"}),
     "rounded backups": ("policy_improvement", {"np.argmax(q)": "np.argmax(np.round(q, 3))"}),
+    "an action kept if it beats the mean": (
+        "policy_improvement",
+        {"np.argmax(q)": "policy[s] if q[policy[s]] > np.mean(q) else np.argmax(q)"},
+    ),
+    "a prior mean cut to a whole number": ("thompson", {START: "prior_mean = int(prior_mean)"}),
+    "a prior's deviation for its variance": ("thompson", {START: "prior_sd **= 0.5"}),
     "rare outcomes dropped": ("bellman_backup", {"@ V": "@ (V * (T[state, action] > 0.002))"}),
     "as many actions as were taken": (
         "log_probability_gradient",

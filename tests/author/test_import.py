@@ -84,6 +84,7 @@ def test_the_solutions_earn_everything_and_a_blank_notebook_nothing(source, grad
         # Right, in other words.
         ("best_gamma = 0.875", "best_gamma = np.float64(7) / 8", set()),
         ("return returns(rewards)[0]", "return Fraction(returns(rewards)[0])", set()),
+        ("0.5 * (r", "0.5 * bool(agent) * (r", set()),
         # A test, or a locked cell, is as it was released.
         ("gamma = 0.9", "gamma = 0.2", set()),
         ("assert agent.Q[0][1] == 2", "del Agent, act, play", set()),

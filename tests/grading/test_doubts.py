@@ -69,6 +69,7 @@ def test_one_step_accepts_a_score_until_the_work_changes(room):
     room.hand_in({"ann_1_1_toy.py": SLOW, "bob_2_2_toy.py": SLOW, "cy_3_3_toy.rar": "Rar!"})
     room.grade()
     room.grade(None, accept=["ann"])
+    assert "In doubt" not in room.page("1") and "In doubt" in room.page("2")
     assert (uploaded(room), room.asked) == ({"1": "60"}, [])
     outcome = room.grade(accept_all=True)
     assert "The checks gave no score to accept for: 3" in outcome.notes

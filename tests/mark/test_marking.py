@@ -329,3 +329,19 @@ def test_students_text_and_files_stay_inert(room):
 )
 def test_equations_become_mathml_or_stay_as_typed(text, shown):
     assert shown in markdown_html(text)
+
+
+@pytest.mark.parametrize(("most", "expected"), [(20, [120, 72, 74]), (5, [105, 63, 71])])
+def test_marks_keep_their_share_when_the_points_change(room, tmp_path, most, expected):
+    room.grade_only(work("di", FORTY), marks="student,why,double override\ndi,2,30\n")
+    tab = Tab(room).open(WHY + "ada").save("why", items=[FIRST, SECOND])
+    tab.open(WHY + "bo").save("why", items=[FIRST], text="2")
+    course = shutil.copytree(room.assignment.course.root, tmp_path / "course")
+    settings = course / "assignments/toy/assignment.toml"
+    settings.write_text(settings.read_text().replace("why = 10", f"why = {most}"))
+    room.assignment = assignment_of(room.out, course)
+    assert any("scaled in proportion, for: why" in note for note in room.grade(None).notes)
+    ada, bo, di = (float(totals(room)[name]) for name in ("ada", "bo", "di"))
+    assert [ada, bo, di] == expected
+    Tab(room).open(WHY + "bo").save("why", items=[], text="3")
+    assert totals(room)["bo"] == "63"

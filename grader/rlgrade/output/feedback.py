@@ -20,7 +20,7 @@ def feedback_page(result: Result, assignment: Assignment, grade: Grade | None = 
 
 def feedback_text(result: Result, assignment: Assignment, grade: Grade) -> str:
     """The same in plain text, for a platform that cannot hand a page back."""
-    shown = for_student(result)
+    shown = _shown(result, grade)
     parts = [result_text(replace(shown, questions=()))]
     for question in shown.questions:
         text = question_text(question)
@@ -32,12 +32,17 @@ def feedback_text(result: Result, assignment: Assignment, grade: Grade) -> str:
     return render("feedback.txt", checks=checks, **_values(result, assignment, grade))
 
 
+def _shown(result: Result, grade: Grade) -> Result:
+    """A doubt that a person has settled is no longer the student's concern."""
+    return for_student(result if grade.held else replace(result, doubts=()))
+
+
 def _values(result: Result, assignment: Assignment, grade: Grade) -> dict[str, object]:
     if result.status == Status.FAULT:
         # Its detail may hold hidden values.
         grade = replace(grade, detail="", doubts=("",) if grade.doubts else ())
     return {
-        "result": for_student(result),
+        "result": _shown(result, grade),
         "assignment": assignment,
         "grade": grade,
         "late_remark": _late_remark(grade.lateness),

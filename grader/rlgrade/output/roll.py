@@ -38,7 +38,9 @@ class Roll:
             raise UserError(f"{folder.path} holds no submissions. Name some to grade.")
         self.stems = file_stems([student.id for student in self.students])
         self.work = KeptWork(self.attempts, self.stems, assignment)
-        self.book = Markbook(MarkLog(folder.path / MARK_LOG), self.students)
+        points = {name: question.points for name, question in assignment.questions.items()}
+        points |= assignment.settings.written
+        self.book = Markbook(MarkLog(folder.path / MARK_LOG), self.students, points)
         self.marking = Marking(assignment, self.book, self.work)
         self.terms = read_terms(
             assignment, self.students, inputs.roster, inputs.policy, inputs.sheets, self.marking

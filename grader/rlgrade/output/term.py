@@ -91,16 +91,18 @@ def _row(student: TermStudent, parts: Mapping[str, Graded], weighting: Weighting
             left -= spent
 
     scores = {name: grades[name].final if name in grades else 0 for name in parts}
-    most = {name: part.most for name, part in parts.items()}
-    total, dropped = weighting.total({name: score or 0 for name, score in scores.items()}, most)
-    known = all(scores[name] is not None for name in counts)
+    # An assignment of written questions alone has no points until one of them is marked.
+    scores |= {name: None for name, part in parts.items() if not part.most}
+    most = {name: parts[name].most for name in counts}
+    earned = {name: score for name in counts if (score := scores[name]) is not None}
+    total, dropped = weighting.total(earned, most) if earned.keys() == most.keys() else (None, ())
     return {
         "student": student.id,
         "name": student.name,
         **{name: points(score) for name, score in scores.items()},
-        "total": points(total) if known else "",
+        "total": points(total),
         "max": points(100 if weighting.in_percent else sum(most.values())),
-        "dropped": " ".join(dropped) if known else "",
+        "dropped": " ".join(dropped),
         "late days used": str(weighting.late_days - left) if weighting.late_days else "",
         "held": " ".join(name for name, grade in grades.items() if grade.held),
         "unmarked": " ".join(name for name, grade in grades.items() if grade.awaited),

@@ -5,6 +5,7 @@ nothing that was saved.
 """
 
 import contextlib
+import re
 import sqlite3
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -15,6 +16,11 @@ from typing import Literal
 import msgspec
 
 from rlgrade.errors import UserError
+from rlgrade.sheets.read import read_number
+from rlgrade.sheets.write import points
+
+# Each of those in `3,5`, `-1` or `5/4`.
+_NUMBER = re.compile(r"[^\s/-][^/]*")
 
 
 @dataclass(frozen=True)
@@ -29,6 +35,8 @@ class Logged:
     # For an item of a rubric, its points, and whether students see it.
     points: float = 0
     shown: bool = False
+    # For a score or an item, what its question was worth at the time.
+    out_of: float = 0
     # The student's id at the time, and their name in the download, which no roster changes.
     student: str = ""
     handin: str = ""
@@ -46,6 +54,26 @@ class Logged:
     @property
     def blank(self) -> bool:
         return not (self.text or self.items)
+
+    @property
+    def question(self) -> str:
+        """The question that it gives points on, if its column is one that does."""
+        match self.column.split(" "):
+            case [*_, "comment"]:
+                return ""
+            case [name] | [name, "override"] | ["item" | "group", name, *_]:
+                return name
+        return ""
+
+    def scaled_to(self, most: float) -> "Logged":
+        """The same share of a question that is now worth `most`."""
+        if self.out_of in (0, most) or not most:
+            return self
+        ratio = most / self.out_of
+        if self.column.startswith("item "):
+            return replace(self, points=self.points * ratio, out_of=most)
+        text = _NUMBER.sub(lambda found: points(ratio * (read_number(found[0]) or 0)), self.text)
+        return replace(self, text=text, out_of=most)
 
 
 class MarkLog:

@@ -17,13 +17,19 @@ EVERYONE = ""
 
 
 class Markbook:
-    def __init__(self, log: MarkLog, students: Sequence[ClassMember]) -> None:
+    def __init__(
+        self, log: MarkLog, students: Sequence[ClassMember], points: Mapping[str, float]
+    ) -> None:
+        """`points` are today's, by question. Marks given on another scale follow them."""
         # Ids that have marks from the page, and are no longer in the class.
         self.strangers: set[str] = set()
+        # The questions whose points have changed since a mark was given.
+        self.rescaled: set[str] = set()
         # By student, oldest first.
         self.history: dict[str, list[Logged]] = defaultdict(list)
         self.serial = 0
         self._log = log
+        self._points = points
         self._students = {student.id: student for student in students}
         self._authors: dict[str, set[str]] = defaultdict(set)
         for student in students:
@@ -45,7 +51,7 @@ class Markbook:
 
     def add(self, entries: Iterable[Logged]) -> int:
         """Save them, and return the serial of the last."""
-        serial = self._log.add([self._with_handin(entry) for entry in entries])
+        serial = self._log.add([self._completed(entry) for entry in entries])
         self.refresh()
         return serial
 
@@ -82,8 +88,11 @@ class Markbook:
             for each in self.standing(owner, entry.column)
             if each.serial not in entry.replaces and not (each.from_file and entry.from_file)
         ]
-        self._standing[owner][entry.column] = kept if entry.blank else [*kept, entry]
-        self.history[owner].append(entry)
+        scaled = entry.scaled_to(self._points.get(entry.question, 0))
+        self._standing[owner][entry.column] = kept if entry.blank else [*kept, scaled]
+        self.history[owner].append(scaled)
+        if scaled is not entry and not entry.blank:
+            self.rescaled.add(entry.question)
         if entry.from_file:
             self._filed[owner, entry.column] = entry
 
@@ -95,9 +104,10 @@ class Markbook:
         known = entry.student == EVERYONE or entry.student in self._students
         return {entry.student} if known else set()
 
-    def _with_handin(self, entry: Logged) -> Logged:
+    def _completed(self, entry: Logged) -> Logged:
         handin = self._students[entry.student].handin if entry.student else None
         name = _name(handin) if handin else ""
+        entry = replace(entry, out_of=self._points.get(entry.question, 0))
         # A mark for one member of a team must not pass to the others if that one leaves.
         return replace(entry, handin=name if len(self._authors.get(name, ())) == 1 else "")
 

@@ -158,7 +158,7 @@ class Marking:
                 yield f"{label}: {error}"
 
     def _valid_score(self, entry: Logged) -> float | None:
-        """A question's points can be lowered after it is marked. `to_confirm` then says so."""
+        """The total's points can be lowered after it is overridden. `to_confirm` then says so."""
         try:
             return self.score(entry)
         except ValueError:

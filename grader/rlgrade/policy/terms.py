@@ -107,17 +107,20 @@ def read_terms(
 
 
 def _remarks(book: Markbook) -> Iterator[str]:
-    """Name the marks that are kept and do not count."""
+    """Name the marks that do not count as they were given."""
     replaced = [
         f"{column} of {student}"
         for (student, column), entry in book.filed.items()
         if student != EVERYONE and entry.text not in ("", book.latest(student, column).text)
-        if entry not in book.standing(student, column)
+        if entry.serial not in [each.serial for each in book.standing(student, column)]
     ]
     if replaced:
         more = f" and {len(replaced) - 12} more" if replaced[12:] else ""
         names = ", ".join(replaced[:12]) + more
         yield f"Replaced on the marking page, and still in a sheet: {names}"
+    if book.rescaled:
+        names = ", ".join(sorted(book.rescaled))
+        yield f"Marks given before the points changed are scaled in proportion, for: {names}"
     if book.strangers:
         names = ", ".join(sorted(book.strangers))
         yield f"Marks are kept for students who are no longer in the class: {names}"

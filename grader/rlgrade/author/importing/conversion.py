@@ -166,11 +166,11 @@ class Conversion:
         if finding.way is None or question is None:
             return None
         visible = ast.Module(parsed(python_of(cell.text())) or [], [])
-        title = (ast.get_docstring(visible) or "").partition("\n")[
-            0
-        ] or f"Passes the test {cell.id}"
+        title = (ast.get_docstring(visible) or f"Passes the test {cell.id}").partition("\n")[0]
         # As in nbgrader a cell passes or fails whole, so its visible part alone earns nothing.
-        points = cell.points if hidden or not _is_run(cell, hidden=True) else 0
+        points = cell.points
+        if not hidden and _is_run(cell, hidden=True):
+            title, points = f"{title.rstrip('.')} (its visible part)", 0
         return CellCheck(cell.id, title, question, points, hidden, finding.way, finding.seconds)
 
     def _remark(

@@ -150,10 +150,12 @@ def _shared(
     imported = binds([node for node in (*nodes, *run) if isinstance(node, IMPORTS)])
     answers = binds([node for cell in above if cell.secret_text for node in cell.statements])
     read = {name for node in nodes for name in names_of(node).inner} - set(vars(builtins))
-    visible = set(map(ast.dump, visible_statements(test)))
+    tests = [cell for cell in cells[: test.number] if cell.kind == "test"]
+    shown = [node for cell in tests for node in visible_statements(cell)]
+    visible = set(map(ast.dump, shown))
     secret = binds([node for node in run if ast.dump(node) not in visible])
     functions = {node.name for node in nodes if hasattr(node, "name")}
-    changed = binds(run) & (read | functions | (binds(visible_statements(test)) - secret))
+    changed = binds(run) & (read | functions | (binds(shown) - secret))
     # A builtin or a star import would hide these.
     hidden = (
         answers & mentions(run) if "*" in mentions(given + run) else answers & set(vars(builtins))

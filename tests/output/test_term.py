@@ -1,6 +1,7 @@
 """The term's gradebook."""
 
 import csv
+import re
 import shutil
 
 import pytest
@@ -9,13 +10,10 @@ from click.testing import CliRunner
 from classroom import FORTY, RIGHT, SIXTY, Classroom, make_assignment
 from rlgrade.cli import main
 from rlgrade.course import Course
-from rlgrade.output.term import Graded, _row
 from rlgrade.platforms.base import Handin
-from rlgrade.policy.grade import Grade
 from rlgrade.policy.students import ClassMember
 from rlgrade.policy.term_class import Enrolled, term_class
 from rlgrade.policy.weighting import Weighting
-from rlgrade.results import Status
 
 NAMES = ("one", "two", "three")
 RULE = 'deadline = "2027-0{}-10 12:00"\ntimezone = "UTC"\npenalty = "10%"\nper = "day"\n'
@@ -135,14 +133,13 @@ def test_a_student_is_found_in_each_folder_and_never_taken_for_another(first, se
     assert ["".join(part.student.id for part in row.parts.values()) for row in rows] == pairs
 
 
-@pytest.mark.parametrize(("weight", "total"), [(1, ""), (0, "60")])
-def test_an_assignment_with_no_points_yet_waits_or_is_left_out(weight, total):
-    member = ClassMember("ada", "", (), None)
-    grades = {"one": ({"q": 10}, {"q": 6}), "two": ({}, {})}
-    parts = {
-        name: Graded("", None, {member: Grade("ada", Status.OK, "", *each)}, sum(each[0].values()))
-        for name, each in grades.items()
-    }
-    (student,) = term_class({name: [Enrolled(member, "")] for name in parts})
-    row = _row(student, parts, Weighting(weights={"one": 1, "two": weight}))
-    assert (row["two"], row["total"]) == ("", total)
+def test_written_questions_alone_count_before_any_is_marked(rooms, tmp_path, course):
+    root = shutil.copytree(course.root, tmp_path / "course")
+    settings = root / "assignments/three/assignment.toml"
+    settings.write_text(re.sub(r"points = \d+", "points = 0", settings.read_text()))
+    room = Classroom(tmp_path / "essay", Course(root).assignment("three"))
+    room.grade_only({"ada_1_1_toy.py": RIGHT}, layout="canvas")
+    assert room.column("max") == {"1": "15"} and len(room.rows("canvas.csv")) == 1
+    for weight, total in ((1, ""), (0, "100")):
+        _, rows = gradebook([rooms[0], room], f"[weights]\none = 1\nthree = {weight}")
+        assert rows["ada"]["total"] == total

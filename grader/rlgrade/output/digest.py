@@ -154,8 +154,7 @@ class Digest:
         """Full marks have a bar of their own."""
         counts = [0] * (BINS + 1)
         for total in self.totals:
-            # With only written questions, `most` is 0 until one is marked.
-            counts[min(BINS, math.floor(BINS * total / (most or 1) + 1e-9))] += 1
+            counts[min(BINS, math.floor(BINS * total / most + 1e-9))] += 1
         labels = [f"{most * step / BINS:.3g}+" for step in range(BINS)] + [f"{most:g}"]
         return [Bin(label, count) for label, count in zip(labels, counts, strict=True)]
 

@@ -91,8 +91,6 @@ def _row(student: TermStudent, parts: Mapping[str, Graded], weighting: Weighting
             left -= spent
 
     scores = {name: grades[name].final if name in grades else 0 for name in parts}
-    # An assignment of written questions alone has no points until one of them is marked.
-    scores |= {name: None for name, part in parts.items() if not part.most}
     most = {name: parts[name].most for name in counts}
     earned = {name: score for name in counts if (score := scores[name]) is not None}
     total, dropped = weighting.total(earned, most) if earned.keys() == most.keys() else (None, ())

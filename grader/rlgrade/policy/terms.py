@@ -34,10 +34,14 @@ class Terms:
 
     @cached_property
     def questions(self) -> dict[str, float]:
-        """The points of those that count. A written one does once anyone has a mark for it."""
+        """The points of those that count. A written one does once anyone has a mark for it.
+
+        With no code questions they all do at once, or a total would be out of 0.
+        """
         points = {name: question.points for name, question in self.assignment.questions.items()}
         for name, most in self.assignment.settings.written.items():
-            if any(self.marking.book.standing(each.id, name) for each in self.students):
+            marked = any(self.marking.book.standing(each.id, name) for each in self.students)
+            if marked or not self.assignment.questions:
                 points[name] = most
         return points
 

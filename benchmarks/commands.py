@@ -1,16 +1,19 @@
 """Times the commands on each assignment from a cold start, in seconds of wall time.
 
 `grade` gets one submission: right as files, right as a notebook with 50 MB of saved output, with a
-known mistake, and with an endless loop in the question that most others use.
+known mistake, and with an endless loop in the question that most others use. With --slow it
+also gets 110 with a known mistake each, and is timed until grades.csv is written.
 """
 
+import itertools
 import os
+import shutil
 import tempfile
 from pathlib import Path
 
 import click
 import nbformat
-from timing import BIN, run, timed
+from timing import BIN, run, time_grading, timed
 
 from rlgrade.author.archive import write_folder
 from rlgrade.author.demo import inserting
@@ -59,18 +62,32 @@ def row(assignment, folder, slow):
         write(files, folder / kind / "student")
         yield seconds("grade", name, folder / kind, "--out", folder / f"out-{kind}")
     if slow:
-        yield seconds("verify", name)
-        yield seconds("run", name, "--solution", "--out", folder / "run")
+        wrong = itertools.cycle(each for each in samples(assignment) if each.mistake)
+        for number, sample in enumerate(itertools.islice(wrong, 110)):
+            write(sample.files, folder / "class" / f"s{number}")
+        yield time_grading(name, folder / "class", folder / "out-class", COURSE.root).wall
+        # A copy, which remembers no earlier release.
+        for part in ("assignments", "solutions"):
+            shutil.copytree(COURSE.root / part, folder / "course" / part)
+        for _ in range(2):
+            yield seconds("release", name, "--out", folder / "release", cwd=folder / "course")
 
 
 @click.command(help=__doc__)
 @click.argument("names", nargs=-1)
-@click.option("--slow", is_flag=True, help="Time `verify` and `run` too.")
+@click.option("--slow", is_flag=True, help="Time a class and `release` too.")
 def main(names, slow):
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     seconds("--help")
     click.echo(f"--help: {seconds('--help'):.2f}")
-    columns = ["check", "right", "notebook", "wrong", "hanging", *["verify", "run"] * slow]
+    columns = [
+        "check",
+        "right",
+        "notebook",
+        "wrong",
+        "hanging",
+        *["110", "release", "again"] * slow,
+    ]
     click.echo(f"{'':16}" + "".join(f"{column:>10}" for column in columns))
     for name in names or COURSE.names:
         with tempfile.TemporaryDirectory() as folder:

@@ -93,7 +93,8 @@ def main(names, no_mistakes, every):
         for path in Path(folder).glob("solutions/*/mistakes.py") if no_mistakes else ():
             path.write_text("MISTAKES = []")
         course = Course(Path(folder))
-        rows = [row for n in names or course.names for row in measure(course.assignment(n), every)]
+        names = names or sorted(path.stem for path in HERE.glob("bugs/*.txt"))
+        rows = [row for n in names for row in measure(course.assignment(n), every)]
     counts = Counter(key for _, found in rows for key in found if found[key])
     seconds = [each for each, _ in rows]
     click.echo(f"{len(rows)} bugs: " + ", ".join(f"{counts[key]} {key}" for key in rows[0][1]))

@@ -8,10 +8,8 @@ import csv
 import json
 import os
 import statistics
-import subprocess
 import sys
 import tempfile
-import time
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
@@ -21,7 +19,7 @@ import nbformat
 from direct_checks import PUBLIC, ROOT, SECRET
 from nbformat.v4 import new_code_cell, new_notebook
 from planning_class import ENDLESS_EVERY, FILE, QUESTIONS, make_class, own_compute, write_class
-from timing import BIN, Time, run, timed
+from timing import BIN, Time, run, time_grading, timed
 
 from rlgrade.calls.runner import ONE_THREAD
 from rlgrade.course import Course
@@ -68,17 +66,9 @@ def on_all_cores(work, items):
 
 
 def with_rlgrade(students, folder, until_explained=False):
-    """Time it until grades.csv is written, or until it ends."""
     write_class(students, folder / "class")
-    grades = folder / "out/grades.csv"
-    command = [BIN / "rlgrade", "grade", "planning", folder / "class", "--out", folder / "out"]
-    with timed() as spent:
-        process = subprocess.Popen(command, cwd=ROOT, stdout=subprocess.DEVNULL)
-        while process.poll() is None and (until_explained or not grades.exists()):
-            time.sleep(0.02)
-    process.terminate()
-    process.wait()
-    with grades.open(encoding="utf-8-sig") as file:
+    spent = time_grading("planning", folder / "class", folder / "out", ROOT, until_explained)
+    with (folder / "out/grades.csv").open(encoding="utf-8-sig") as file:
         return spent, {row["student"]: row["total"] == row["max"] for row in csv.DictReader(file)}
 
 

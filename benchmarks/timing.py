@@ -30,6 +30,20 @@ def timed():
     spent.wall, spent.cpu = time.perf_counter() - wall, busy() - cpu
 
 
+def time_grading(name, submissions, out, cwd, until_explained=False):
+    """Time `rlgrade grade` until grades.csv is written, or until it ends."""
+    command = [BIN / "rlgrade", "grade", name, submissions, "--out", out]
+    with timed() as spent:
+        process = subprocess.Popen(command, cwd=cwd, stdout=subprocess.DEVNULL)
+        while process.poll() is None and (until_explained or not (out / "grades.csv").exists()):
+            time.sleep(0.02)
+    process.terminate()
+    process.wait()
+    if not (out / "grades.csv").exists():
+        sys.exit(f"rlgrade grade {name} failed")
+    return spent
+
+
 def run(*command, check=True, **options):
     done = subprocess.run(command, capture_output=True, text=True, check=False, **options)
     if check and done.returncode:

@@ -11,9 +11,14 @@ from rlgrade_tools.arrays import FloatArray, IntArray
 
 
 def random_probabilities(rng: Generator, rows: int, actions: int) -> FloatArray:
-    """Return uneven rows of probabilities. Half of them rule an action out."""
+    """Return uneven rows of probabilities. Half of them rule an action out.
+
+    A quarter have one favourite among equals, where the highest of the wrong noise wins too often.
+    """
     weights = rng.exponential(size=(rows, actions)) ** 2
     weights[np.arange(rows // 2), rng.integers(actions, size=rows // 2)] = 0
+    quarter = rows // 4
+    weights[rows - quarter :] = 1 + 4 * np.eye(actions)[rng.integers(actions, size=quarter)]
     return rng.permutation(weights / weights.sum(axis=1, keepdims=True))
 
 

@@ -190,7 +190,7 @@ def test_softmax_extremes(student, rng):
 @pytest.mark.points(2)
 def test_sampling(student, rng):
     """Draws each run's arm with the probabilities in its row, zeros included."""
-    probabilities = sampling.random_probabilities(rng, 4000, 4)
+    probabilities = sampling.random_probabilities(rng, 4000, 8)
     arms = sampling.draw(student.sample_arms, probabilities, rng.spawn(1)[0])
     sampling.expect_drawn(arms, probabilities)
 

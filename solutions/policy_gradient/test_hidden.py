@@ -88,7 +88,7 @@ def test_extreme_logits(student, rng):
 @pytest.mark.points(4)
 def test_each_row_its_own(student, rng):
     """Follows each row's own probabilities, over several actions, some of them impossible."""
-    probabilities = sampling.random_probabilities(rng, 4000, 5)
+    probabilities = sampling.random_probabilities(rng, 4000, 8)
     actions = sampling.draw(student.sample_actions, probabilities, rng.spawn(1)[0])
     sampling.expect_drawn(actions, probabilities)
 

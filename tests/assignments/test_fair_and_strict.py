@@ -16,6 +16,7 @@ from rlgrade.workers.pool import Pool
 COURSE = Course(Path(__file__).parents[2])
 START = "### BEGIN SOLUTION"
 STABLE, SETTLED = "np.array_equal(new_policy, policy)", "change < tol"
+GUMBEL = "return (np.log(probabilities) - rng.gumbel(size=probabilities.shape)).argmax(axis=1)"
 CELL = "grid[tuple(cell)]"
 
 WRONG = {
@@ -44,6 +45,8 @@ WRONG = {
     ),
     "a prior mean cut to a whole number": ("thompson", {START: "prior_mean = int(prior_mean)"}),
     "a prior's deviation for its variance": ("thompson", {START: "prior_sd **= 0.5"}),
+    "Gumbel noise subtracted": ("sample_arms", {START: GUMBEL}),
+    "Gumbel noise subtracted from a policy": ("sample_actions", {START: GUMBEL}),
     "rare outcomes dropped": ("bellman_backup", {"@ V": "@ (V * (T[state, action] > 0.002))"}),
     "as many actions as were taken": (
         "log_probability_gradient",

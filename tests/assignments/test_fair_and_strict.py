@@ -61,6 +61,7 @@ WRONG = {
     "a batch of tuples": ("ReplayBuffer", {"np.array(column)": "column"}),
     "100 for an untried arm": ("greedy", {"np.inf": "100"}),
     "means that start empty": ("ucb", {"means = np.zeros": "means = np.empty"}),
+    "a gradient that starts empty": ("loss_gradient", {"np.zeros": "np.empty"}),
     "a best value from -9000": ("optimal", {"values.argmax": "values.clip(-9000).argmax"}),
     "a shift by the minimum": ("distillation_loss", {"scaled.max": "scaled.min"}),
     "a shift by the mean": ("distillation_loss", {"scaled.max": "scaled.mean"}),
@@ -71,6 +72,7 @@ RIGHT = {
         "policy_evaluation",
         {"new_V - V))": "~np.isclose(new_V, V, rtol=0, atol=tol)))"},
     ),
+    "an empty array, then filled": ("value_iteration", {"new_V = np.zeros": "new_V = np.empty"}),
     "a start from ones": ("policy_iteration", {"np.zeros": "np.ones"}),
     "asserts like networks": (
         "double_dqn_targets",

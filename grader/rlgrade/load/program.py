@@ -14,6 +14,7 @@ from rlgrade.load.jupyter import JUPYTER_NAMES
 from rlgrade.load.module import Loading, ModuleRun, SourceFile
 from rlgrade.load.nose import provide_nose
 from rlgrade.load.plan import Plan, StatementId
+from rlgrade.load.uninitialised import fill_empty_arrays
 from rlgrade.results import Where
 
 
@@ -43,6 +44,7 @@ class Program(MetaPathFinder, Loader):
         self.report, self.lost = self._loading.report, self._loading.lost
 
     def load(self) -> None:
+        fill_empty_arrays()
         sys.path.insert(0, str(self.folder))
         sys.meta_path.insert(sys.meta_path.index(PathFinder), self)
         for file in self._plan.wanted:

@@ -20,6 +20,7 @@ from pathlib import Path
 
 from rlgrade.calls.tensors import warm_up
 from rlgrade.errors import UserError
+from rlgrade.load.uninitialised import fill_empty_arrays
 from rlgrade.sandbox import child
 from rlgrade.sandbox.confine import Confinement
 from rlgrade.sandbox.settings import Sandbox
@@ -79,6 +80,8 @@ class Server:
 
 def main(channel: socket.socket) -> None:
     sandbox, modules = pickle.loads(channel.recv(MAX_MESSAGE))
+    # Before the libraries, of which a compiler such as Numba knows a function by its identity.
+    fill_empty_arrays()
     for module in (*COMMON_MODULES, *modules):
         with contextlib.suppress(ImportError):
             importlib.import_module(module)

@@ -195,7 +195,8 @@ def lottery(rng: Generator) -> MDP:
     """The best action in state 0 owes all its value to an outcome of 1 in 1,000."""
     T = moves(np.full((3, 2), 2))
     T[0, 1] = 0, 0.001, 0.999
-    return mdp([[1, 0], [rng.uniform(3000, 4000), 0], [0, -1]], T, 0.7, 1e-3)
+    R = np.array([[1, 0], [rng.uniform(3000, 4000), 0], [0, -1]])
+    return mdp(R, T, 0.7, 1e-3)
 
 
 def slow(rng: Generator, actions: int = 2) -> MDP:

@@ -1,3 +1,4 @@
+import dataclasses
 import json
 import re
 import shutil
@@ -100,7 +101,7 @@ def test_the_experiment_finds_where_the_swimmer_turns(planning, tmp_path):
 )
 def test_check_and_grade_agree(planning, planning_pool, tmp_path, name):
     by_name = {sample.name: sample for sample in samples(planning)}
-    job = by_name.get(name, by_name["reference"]).job(SEED)
+    job = dataclasses.replace(by_name.get(name, by_name["reference"]).job(SEED), only=())
     if name == "endless":
         job.files["vi_and_pi.py"] += (
             b"def value_iteration(*args, **options):\n    while True: pass\n"

@@ -322,13 +322,13 @@ def test_students_text_and_files_stay_inert(room):
     [
         (r"$a < \frac{1}{\gamma}$", "<mo>&lt;</mo><mfrac>"),
         (r"$$\begin{aligned} a &= b \\ c &= d \end{aligned}$$", "<mtable"),
-        (r"$\href{x}{y}$", "<mrow><mrow><mi>y"),
+        (r"$\href{x}{y}$", "<mi>y"),
         (r"$x^$", r"\(x^\)"),
         (r"$\newcommand{\a}{\a\a}\a$", r"\newcommand"),
     ],
 )
 def test_equations_become_mathml_or_stay_as_typed(text, shown):
-    assert shown in markdown_html(text)
+    assert shown in markdown_html(text) and "href" not in markdown_html(text)
 
 
 @pytest.mark.parametrize(("most", "expected"), [(20, [120, 72, 74]), (5, [105, 63, 71])])

@@ -345,3 +345,15 @@ def test_marks_keep_their_share_when_the_points_change(room, tmp_path, most, exp
     assert [ada, bo, di] == expected
     Tab(room).open(WHY + "bo").save("why", items=[], text="3")
     assert totals(room)["bo"] == "63"
+
+
+def test_a_sheets_mark_keeps_its_share_when_it_is_confirmed(room, tmp_path):
+    room.grade(marks="student,why\nada,4\n")
+    course = shutil.copytree(room.assignment.course.root, tmp_path / "course")
+    settings = course / "assignments/toy/assignment.toml"
+    settings.write_text(settings.read_text().replace("why = 10", "why = 20"))
+    room.assignment = assignment_of(room.out, course)
+    room.grade_only(work("ada", why="It is otherwise."))
+    room.grade(None, accept=["ada"])
+    room.grade(None)
+    assert room.column()["ada"] == "108"

@@ -107,7 +107,7 @@ class Markbook:
     def _completed(self, entry: Logged) -> Logged:
         handin = self._students[entry.student].handin if entry.student else None
         name = _name(handin) if handin else ""
-        entry = replace(entry, out_of=self._points.get(entry.question, 0))
+        entry = replace(entry, out_of=entry.out_of or self._points.get(entry.question, 0))
         # A mark for one member of a team must not pass to the others if that one leaves.
         return replace(entry, handin=name if len(self._authors.get(name, ())) == 1 else "")
 

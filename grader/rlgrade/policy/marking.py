@@ -107,6 +107,9 @@ class Marking:
             for column in self.book.columns(student.id)
             if self.outdated(student, column)
         ]
+        # A sheet's mark goes in as the sheet has it, or its cell would seem to have been edited.
+        filed = self.book.filed
+        entries = [filed[student.id, each.column] if each.from_file else each for each in entries]
         attempt = self._work.digest(student)
         self.book.add(
             replace(entry, student=student.id, attempt=attempt, replaces=(entry.serial,))

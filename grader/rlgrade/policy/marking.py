@@ -66,8 +66,8 @@ class Marking:
     def score(self, entry: Logged) -> float | None:
         """Its points, if it is a score. Raise ValueError if they do not fit its column."""
         column = entry.column
-        if column.startswith("group ") and not column.endswith(" comment"):
-            column = f"{column.split()[1]} override"
+        if column.startswith("group ") and entry.question:
+            column = f"{entry.question} override"
         if column not in self.limits or entry.blank:
             return None
         most, factor = self.limits[column]

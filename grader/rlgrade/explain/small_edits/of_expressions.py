@@ -107,10 +107,9 @@ def rewrites(node: ast.expr, scope: Scope) -> Rewrites:
             form = "[{}]" if isinstance(node, ast.List) else "{}"
             for order in _swaps([scope.text(item) for item in items]):
                 yield 3, form.format(", ".join(order))
-    is_read = not isinstance(getattr(node, "ctx", None), ast.Store | ast.Del)
-    if is_read and not isinstance(node, ast.Constant):
-        yield from _additions(node, scope)
-    if is_read:
+    if not isinstance(getattr(node, "ctx", None), ast.Store | ast.Del):
+        if not isinstance(node, ast.Constant):
+            yield from _additions(node, scope)
         yield from _other_values(node, scope)
 
 
